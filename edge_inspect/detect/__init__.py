@@ -1,0 +1,1 @@
+"""Calibration, the model and its file, and the inspector."""

@@ -1,0 +1,7 @@
+"""Learning a fabric from good frames. Unlike inspection, this may use floats and libraries."""
+
+from edge_inspect.detect.calibration.extension import extend
+from edge_inspect.detect.calibration.learning import Calibration, calibrate, learn
+from edge_inspect.detect.calibration.sample import Sample
+
+__all__ = ["Calibration", "Sample", "calibrate", "extend", "learn"]

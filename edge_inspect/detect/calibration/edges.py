@@ -1,0 +1,51 @@
+"""Learning on which sides the cloth ends inside the view."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_inspect.detect.calibration.metrics import fit_metric
+from edge_inspect.detect.calibration.rig import Floats, Rig
+from edge_inspect.detect.features import Probe
+from edge_inspect.detect.model import Model
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels import cloth
+from edge_inspect.kernels.planes import Cells
+
+MOST_FRAMES = 12
+ABRUPTNESS = 3  # focus and light fall off slowly; cloth ends at once
+WANDER_SHARE = 0.2  # of the view, beyond the deepest edge that calibration saw
+WIDEST_SELVEDGE_PX = 128
+
+
+def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
+    """The tables that find the cloth, with the widest selvedge; none if cloth fills the view.
+
+    The middle of the view is taken to be cloth.
+    """
+    frames = frames[:: -(-len(frames) // MOST_FRAMES)]
+    rig = Rig(draft)
+    contrasts = rig.features.contrasts
+    middle = (..., *(slice(size // 3, size - size // 3) for size in (contrasts.rows, contrasts.cols)))
+    seen = [machine.cells(contrasts)[middle].reshape(contrasts.layers, -1).T.copy() for machine in rig.run(frames)]
+    metric = fit_metric(Probe(contrasts), np.concatenate(seen).astype(np.float32))
+    distances = rig.program.distances(contrasts, 1, 1, metric)
+    maps = [machine.cells(distances)[0].astype(np.float32) for machine in rig.run(frames)]
+    usual = max(float(np.median([cells[middle] for cells in maps])), 1)
+    edges = []
+    for side in (cloth.TOP, cloth.BOTTOM, cloth.LEFT, cloth.RIGHT):
+        profiles = [np.median(cells, axis=int(side < cloth.LEFT))[:: -1 if side % 2 else 1] for cells in maps]
+        depths = [depth for profile in profiles if (depth := _depth(profile, cloth.FOREIGN_RATIO * usual))]
+        if len(depths) >= max(len(frames) // 3, 2):
+            size_px = len(profiles[0]) * cloth.CELL_PX
+            deepest_px = max(depths) * cloth.CELL_PX + WANDER_SHARE * size_px
+            edges.append([side, usual, deepest_px, min(WIDEST_SELVEDGE_PX, size_px // 10)])
+    return {"cloth metric": metric, "edges": np.array(edges, np.int16)} if edges else {}
+
+
+def _depth(profile: Floats, limit: float) -> int:
+    """How many cells from the rim are not cloth."""
+    votes = np.cumsum(np.where(profile[: len(profile) // 2] > limit, 1, -1))
+    depth = int(votes.argmax()) + 1
+    outside, inside = profile[max(depth - 6, 0) : depth], profile[depth + 1 : depth + 8]
+    return depth if votes.max() > 0 and np.median(outside) > ABRUPTNESS * np.median(inside) else 0

@@ -1,0 +1,144 @@
+"""Learning what stays put while the cloth moves: the lamp's falloff, dust on the lens, the rim's noise."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect.detect.calibration.rig import Floats, Rig
+from edge_inspect.detect.model import Model
+from edge_inspect.detect.result import Box
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels.levelling import RIM_CELLS, RULING_REACH
+from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
+
+MOST_FRAMES = 32
+SMOOTHING_PX = {"tone": 24, "weave": 48, "hue": 48}
+MARK_SIGMAS = 5
+FAINTEST_MARK = 12  # counts, about 1.6%
+LARGEST_MARKED_SHARE = 0.1  # more than this is the cloth's own pattern, which will not stay put
+RULED_GAIN = 4
+STAIN_SPREADS = 3
+
+
+class Planes:
+    """The log planes of some frames before any levelling, each less its own median. NaN is off the cloth."""
+
+    def __init__(self, draft: Model, frames: Sequence[Pixels]) -> None:
+        frames = [frames[i] for i in np.unique(np.linspace(0, len(frames) - 1, MOST_FRAMES).astype(int))]
+        rig = Rig(draft)
+        self.shapes = rig.features.levelled
+        masks = {name: rig.mask(plane) for name, plane in self.shapes.items()}
+        self.cells = {
+            name: np.empty((len(frames), plane.layers, plane.rows, plane.cols), np.float32)
+            for name, plane in self.shapes.items()
+        }
+        self.levels: dict[str, list[Floats]] = {name: [] for name in self.shapes}
+        for i, machine in enumerate(rig.run(frames)):
+            for name, plane in self.shapes.items():
+                cells, off_cloth = machine.cells(plane), machine.cells(masks[name])[0] == BLANK
+                some = cells[:, ::3, ::3][:, ~off_cloth[::3, ::3]]
+                level = np.median(some, axis=1) if some.size else np.zeros(plane.layers)
+                self.levels[name].append(level)
+                self.cells[name][i] = cells - level.astype(np.float32)[:, None, None]
+                self.cells[name][i][:, off_cloth] = np.nan
+
+
+def is_ruled(planes: Planes) -> bool:
+    """Whether taking out stripes along x and y leaves much less variation, over much of the frame."""
+    gains = []
+    for tone in planes.cells["tone"][:: max(len(planes.cells["tone"]) // 4, 1), 0]:
+        middle = np.nan_to_num(tone)
+        unruled = _unruled(middle)
+        before, after = (cv2.blur((p - cv2.blur(p, (9, 9))) ** 2, (9, 9))[np.isfinite(tone)] for p in (middle, unruled))
+        gains.append(np.percentile(before[::7], 80) / (np.percentile(after[::7], 80) + 1) if before.size else 0)
+    return bool(np.median(gains) > RULED_GAIN)
+
+
+def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list[Box]]:
+    """The tables that level each plane, and the fixed marks that they hide."""
+    tables: dict[str, Cells] = {}
+    marks = np.zeros(planes.cells["tone"].shape[2:], np.uint8)
+    for name, plane in planes.shapes.items():
+        cells = planes.cells[name]
+        field = np.zeros(cells.shape[1:], np.float32)
+        for layer in range(plane.layers):
+            if not ruled or name == "weave":
+                field[layer], marked = _field(cells[:, layer], plane, SMOOTHING_PX.get(name))
+            elif name == "tone":
+                unruled = np.array([_unruled(np.nan_to_num(tone)) + 0 * tone for tone in cells[:, 0]])
+                field[layer], marked = _field(unruled, plane, None)
+            else:
+                continue
+            for x, y, cols, rows in _boxes(marked):
+                top, left = y * plane.step_y // 4, x * plane.step_x // 4
+                marks[top : top + rows * plane.step_y // 4 + 1, left : left + cols * plane.step_x // 4 + 1] = 1
+        tables[f"{name} field"] = np.rint(np.clip(field, -CELL_MAX, CELL_MAX)).astype(np.int16).reshape(-1, plane.cols)
+        if plane.layers == 1:
+            tables[f"{name} rim"] = _rim_gains(cells[:, 0], field[0])
+        else:
+            tables[f"{name} centre"] = _centres(cells[::2] - field, planes.levels[name])
+    return tables, [Box(*(4 * side for side in box)) for box in _boxes(marks)]
+
+
+def _field(cells: Floats, plane: Plane, smoothing_px: int | None) -> tuple[Floats, NDArray[np.uint8]]:
+    """The smooth part of the frames' mean, plus the small marks that stand out of its noise."""
+    seen = np.isfinite(cells)
+    ordered = np.sort(cells, axis=0)  # NaN last
+    count = seen.sum(axis=0)
+
+    def ranked(share: float) -> Floats:
+        place = np.rint(np.maximum(count - 1, 0) * share).astype(int)
+        return np.asarray(np.take_along_axis(ordered, place[None], axis=0)[0])
+
+    known = (2 * count > len(cells)).astype(np.float32)
+    low, high = ranked(0.25), ranked(0.75)
+    typical = np.nan_to_num((low + ranked(0.49) + ranked(0.51) + high) / 4) * known
+    smooth = _smoothed(typical, known, plane, smoothing_px or 24)
+    detail = (typical - smooth) * known
+    noise = np.median((high - low)[known > 0][::5]) / 1.35 * 1.15 / np.sqrt(len(cells)) if known.any() else 0
+    # A mark is there in nearly every frame; one frame's defect is not.
+    marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & ((low > smooth) | (high < smooth))
+    around = cv2.dilate(marked.astype(np.uint8), np.ones((5, 5), np.uint8))
+    if around.mean() > LARGEST_MARKED_SHARE:
+        around[:] = 0
+    return np.asarray((smooth if smoothing_px else 0) + detail * around, np.float32), np.asarray(around)
+
+
+def _smoothed(values: Floats, known: Floats, plane: Plane, sigma_px: int) -> Floats:
+    def blur(cells: Floats) -> Floats:
+        return np.asarray(cv2.GaussianBlur(cells, (0, 0), sigma_px / plane.step_x, sigmaY=sigma_px / plane.step_y))
+
+    return blur(values) / np.maximum(blur(known), 1e-6)
+
+
+def _unruled(tone: Floats) -> Floats:
+    length = 2 * RULING_REACH + 1
+    tone = np.asarray(tone - cv2.blur(tone, (1, length)))
+    return np.asarray(tone - cv2.blur(tone, (length, 1)))
+
+
+def _boxes(marked: NDArray[np.uint8]) -> list[Sequence[int]]:
+    return [cv2.boundingRect(c) for c in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
+
+
+def _rim_gains(cells: Floats, field: Floats) -> Cells:
+    """For each side, how much to damp the outer cells so that they step no more than inner ones."""
+    gains = np.full((4, RIM_CELLS), 256, np.int16)
+    for side, (axis, direction) in enumerate([(0, 1), (0, -1), (1, 1), (1, -1)]):
+        outer = np.moveaxis(cells, axis + 1, 0)[::direction][: RIM_CELLS + 2]
+        steps = np.abs(np.diff(outer - np.moveaxis(field, axis, 0)[::direction][: RIM_CELLS + 2, None], axis=0))
+        steps = steps[:, np.isfinite(steps).all(axis=0)]
+        if steps.size:
+            usual = np.percentile(steps, 60, axis=1) + 1
+            gains[side] = np.minimum(256 * usual[RIM_CELLS] / usual[:RIM_CELLS], 256)
+    return gains
+
+
+def _centres(cells: Floats, levels: list[Floats]) -> Cells:
+    """For each layer, its usual level and the spread past which a frame must hold two kinds of cloth."""
+    on_cloth = [frame[:, np.isfinite(frame[0])][:, ::3] for frame in cells]
+    spreads = [np.diff(np.percentile(frame, [12.5, 87.5], axis=1), axis=0)[0] for frame in on_cloth if frame.size]
+    widest = STAIN_SPREADS * (np.median(spreads, axis=0) + 2) if spreads else np.full(cells.shape[1], INT16_MAX)
+    return np.column_stack([np.median(levels, axis=0), widest]).astype(np.int16)

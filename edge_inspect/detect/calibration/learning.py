@@ -1,0 +1,167 @@
+"""From a sample of good frames to a model."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_inspect.detect.calibration import quality, thresholds
+from edge_inspect.detect.calibration.edges import learn_edges
+from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
+from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
+from edge_inspect.detect.calibration.rig import Floats
+from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
+from edge_inspect.detect.model import Model
+from edge_inspect.detect.result import Box
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels import blindness, cloth
+from edge_inspect.kernels.planes import Cells
+
+MIN_VIEWS = 1.5
+FEWEST_AFTER_LEAVING_OUT = 5
+MOST_LEFT_OUT_SHARE = 0.3
+DEFECT_RISES = 2.5  # times the median frame's
+SELVEDGE_RISE = 1.15
+MOST_LOOKS = 8
+MOST_EXCLUDED = 32
+
+
+class LeftOut(NamedTuple):
+    name: str
+    pixels: Pixels
+    why: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A model, and what a technician should know about its making."""
+
+    model: Model
+    frames: int
+    views: float
+    left_out: list[LeftOut]
+    marks: list[Box]
+    """Dust or lines at one place in every frame. The model takes them for normal."""
+
+
+def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
+    """Learn a fabric from uint8 frames of good cloth, grey or BGR. Eight distinct ones suffice.
+
+    `exclude` lists regions, as (x, y, width, height), that are never inspected.
+    """
+    return learn(Sample.of(frames), exclude=exclude).model
+
+
+def learn(
+    sample: Sample, *, exclude: Iterable[Sequence[int]] = (), bits: int = 16, camera: Mapping[str, float] | None = None
+) -> Calibration:
+    """As `calibrate`, with a report. `bits` and `camera` are only recorded."""
+    kept = sample.frames
+    if not kept:
+        raise InspectError("there are no frames to calibrate on. Give at least 8 of good cloth.")
+    height, width = kept[0].pixels.shape[:2]
+    colour = quality.has_colour(_pixels(kept))
+    draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
+    draft = _with(draft, learn_edges(draft, _pixels(kept)))
+    kept, left_out = _drop_flawed(draft, kept)
+    if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
+        raise InspectError(
+            f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
+            f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
+        )
+    draft = replace(draft, ruled=is_ruled(Planes(draft, _pixels(kept[:: -(-len(kept) // 4)]))))
+
+    rises, looks = _held_out(draft, _pixels(kept))
+    odd = _odd_frames(rises, looks)
+    if odd:
+        left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
+        kept = [frame for i, frame in enumerate(kept) if i not in odd]
+        rises, _ = _held_out(draft, _pixels(kept))
+    draft, marks = _fit(draft, _pixels(kept))
+    readings = thresholds.read(draft, _pixels(kept))
+    spans = thresholds.spans(rises, min(sample.views, len(kept)))
+    draft = _with(draft, thresholds.gauge_tables(readings.floors, spans))
+    draft = _narrow_selvedges(draft, _pixels(kept), readings.floors, rises)
+    model = _with(draft, {"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
+    return Calibration(model, len(kept), sample.views, left_out, marks)
+
+
+def _drop_flawed(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut]]:
+    flaws = quality.flaws(draft, _pixels(kept))
+    flawed = [(frame, flaw) for frame, flaw in zip(kept, flaws, strict=True) if flaw]
+    if len(flawed) > MOST_LEFT_OUT_SHARE * len(kept):
+        worst = Counter(flaw for _, flaw in flawed).most_common(1)[0][0]
+        name = next(frame.name for frame, flaw in flawed if flaw is worst)
+        raise InspectError(f"{name} and frames like it are {worst.value[0]}. {worst.value[1]}")
+    sound = [frame for frame, flaw in zip(kept, flaws, strict=True) if not flaw]
+    return sound, [LeftOut(frame.name, frame.pixels, flaw.value[0]) for frame, flaw in flawed]
+
+
+def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
+    fields, marks = learn_fields(Planes(draft, frames), ruled=draft.ruled)
+    draft = _with(draft, fields)
+    return _with(draft, learn_metrics(draft, frames)), marks
+
+
+def _held_out(draft: Model, frames: list[Pixels]) -> tuple[Floats, Floats]:
+    """Each frame's rises and look, under a model of the other half: neighbours in a video share cloth."""
+    first, second = frames[: len(frames) // 2], frames[len(frames) // 2 :]
+    halves = [thresholds.read(_fit(draft, fitted)[0], judged) for fitted, judged in ((second, first), (first, second))]
+    return np.vstack([half.rises(half.floors) for half in halves]), np.vstack([half.looks for half in halves])
+
+
+def _odd_frames(rises: Floats, looks: Floats) -> dict[int, str]:
+    """The few frames that stand far out from the rest, and why."""
+    oddness = (rises / np.maximum(np.median(rises, axis=0), thresholds.LEAST_RISE)).max(axis=1) / DEFECT_RISES
+    offsets = looks - np.median(looks, axis=0)
+    strangeness = np.maximum(
+        np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.FARTHEST_LOOK),
+        np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
+    )
+    most = min(int(MOST_LEFT_OUT_SHARE * len(rises)), len(rises) - FEWEST_AFTER_LEAVING_OUT)
+    worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
+    return {
+        int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"
+        for i in sorted(worst)
+        if max(oddness[i], strangeness[i]) > 1
+    }
+
+
+def _narrow_selvedges(draft: Model, frames: Sequence[Pixels], floors: Floats, rises: Floats) -> Model:
+    """Inspect as near to each edge as the calibration frames allow without reading higher."""
+    frames = frames[:: -(-len(frames) // 16)]
+    usual = np.maximum(rises.max(axis=0), thresholds.LEAST_RISE)
+    for i in range(len(draft.tables.get("edges", ()))):
+        edges = draft.tables["edges"].copy()
+        while edges[i, cloth.SELVEDGE_PX] >= 2 * cloth.CELL_PX:
+            edges[i, cloth.SELVEDGE_PX] -= cloth.CELL_PX
+            nearer = _with(draft, {"edges": edges})
+            if (thresholds.read(nearer, frames).rises(floors) > SELVEDGE_RISE * usual).any():
+                break
+            draft = nearer
+    return draft
+
+
+def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[str, Cells]:
+    corners = []
+    for x, y, box_width, box_height in boxes:
+        if not (0 <= x < width and 0 <= y < height and box_width > 0 and box_height > 0):
+            raise InspectError(
+                f"the excluded region {x},{y},{box_width},{box_height} is not in the {width}x{height} frame. "
+                "Give x, y, width and height in pixels."
+            )
+        corners.append((x, y, min(x + box_width, width), min(y + box_height, height)))
+    if len(corners) > MOST_EXCLUDED:
+        raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MOST_EXCLUDED}.")
+    return {"excluded": np.array(corners, np.int16)} if corners else {}
+
+
+def _with(draft: Model, tables: Mapping[str, Cells]) -> Model:
+    return replace(draft, tables={**draft.tables, **tables})
+
+
+def _pixels(kept: Iterable[Kept]) -> list[Pixels]:
+    return [frame.pixels for frame in kept]

@@ -1,0 +1,103 @@
+"""Learning a probe's class means, and the axes along which distance to them is Euclidean."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from edge_inspect.detect.calibration.rig import Floats, Rig
+from edge_inspect.detect.features import Probe
+from edge_inspect.detect.model import Model
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels import distance, operators
+from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
+
+WINDOWS = 24_000
+CLUSTERED_WINDOWS = 4_000
+PATTERN_MEANS = 16
+# Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
+PATTERN_GAIN = 2 * math.log(PATTERN_MEANS) + 1
+SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
+QUIETEST = 1.5  # counts: rounding alone makes nearly this much
+CHANNEL_SPREAD = 1024
+
+
+def learn_metrics(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
+    rig = Rig(draft)
+    probes = rig.features.probes
+    masks = {name: rig.mask(probe.source.windows(probe.down, probe.across)) for name, probe in probes.items()}
+    found: dict[str, list[Floats]] = {name: [] for name in probes}
+    rng = np.random.default_rng(0)
+    for machine in rig.run(frames):
+        for name, probe in probes.items():
+            mask = machine.cells(masks[name])[0]
+            y, x = (rng.integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
+            on_cloth = mask[y, x] != BLANK
+            found[name].append(channels(probe, machine.cells(probe.source), y[on_cloth], x[on_cloth]))
+    return {f"{name} metric": fit_metric(probes[name], np.concatenate(found[name])) for name in probes}
+
+
+def channels(probe: Probe, cells: Cells, y: Cells, x: Cells) -> Floats:
+    """A row of channels for each window whose first cell is at `y`, `x`."""
+    if probe.down == probe.across == 1:
+        return cells[:, y, x].T.astype(np.float32)
+    masks = operators.SQUARE_OPERATORS if probe.down == probe.across else operators.LINE_OPERATORS
+    windows = np.lib.stride_tricks.sliding_window_view(cells[0], (probe.down, probe.across))[y, x]
+    size = probe.down * probe.across
+    return windows.reshape(-1, size).astype(np.float32) @ masks.reshape(-1, size).T.astype(np.float32)
+
+
+def fit_metric(probe: Probe, windows: Floats) -> Cells:
+    """The table that `kernels.distance` describes. It has several class means only where they pay."""
+    count = windows.shape[1]
+    if len(windows) < 4 * PATTERN_MEANS:  # the zone hardly fits on the cloth: every distance is 0
+        return np.zeros((distance.WEIGHTS + count + 1, count), np.int16)
+    groups = {15: operators.SQUARE_GROUPS, 7: operators.LINE_GROUPS}.get(count, (count,))
+    axis_spread = 2048 if probe.summed or count <= 2 else 1024  # few axes need finer steps
+    floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, QUIETEST) ** 2
+    means = windows.mean(axis=0, keepdims=True)
+    covariance = _covariance(windows - means, groups, floor)
+    several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], PATTERN_MEANS)
+    within = _covariance(residuals, groups, floor)
+    if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > PATTERN_GAIN:
+        means, covariance = several, within
+
+    spread = np.sqrt(np.diag(covariance))
+    reach = np.abs(means).max(axis=0) + 16 * spread
+    gains = np.maximum(np.minimum(CHANNEL_SPREAD / spread, INT16_MAX / reach), 1).astype(int)
+    if probe.summed:
+        axes = np.zeros((count, count))
+        axes[-1] = 1 / np.sqrt(covariance.sum())
+    else:
+        axes = np.linalg.inv(np.linalg.cholesky(covariance))
+    weights = axes / gains * (65536 * axis_spread / distance.AXIS_GAIN)
+    weights /= np.maximum(np.abs(weights).max(axis=1, keepdims=True) / INT16_MAX, 1)
+    metric = np.vstack([INT16_MAX // gains, gains, np.rint(weights)]).astype(np.int16)
+    return np.vstack([metric, on_axes(metric, means)])
+
+
+def on_axes(metric: Cells, windows: Floats) -> Cells:
+    """Where the kernels put these channels, on average."""
+    limits, weights = metric[distance.LIMIT], metric[distance.WEIGHTS : distance.WEIGHTS + metric.shape[1]]
+    scaled = np.clip(windows, -limits, limits) * metric[distance.GAIN]
+    rounded_down = np.count_nonzero(weights, axis=1) / 2
+    axes = (scaled @ weights.T / 65536 - rounded_down) * distance.AXIS_GAIN
+    return np.asarray(np.clip(np.rint(axes), -INT16_MAX, INT16_MAX), np.int16)
+
+
+def cluster(points: Floats, count: int) -> tuple[Floats, Floats]:
+    """Seeded k-means: the means, and what is left of each point."""
+    points = np.ascontiguousarray(points, np.float32)
+    if len(points) <= count:
+        return points, np.zeros_like(points)
+    cv2.setRNGSeed(0)
+    labels = np.zeros((len(points), 1), np.int32)
+    _, found, means = cv2.kmeans(points, count, labels, (cv2.TERM_CRITERIA_MAX_ITER, 12, 0), 1, cv2.KMEANS_PP_CENTERS)
+    return np.asarray(means, np.float32), np.asarray(points - means[found.ravel()], np.float32)
+
+
+def _covariance(residuals: Floats, groups: Sequence[int], floor: Floats) -> Floats:
+    group_of = np.repeat(np.arange(len(groups)), groups)
+    covariance = residuals.T.astype(float) @ residuals / len(residuals) * (group_of[:, None] == group_of)
+    return np.asarray(covariance + np.diag(SHRINKAGE * np.diag(covariance) + floor))

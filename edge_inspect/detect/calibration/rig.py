@@ -1,0 +1,37 @@
+"""Running a half-made model on calibration frames, to learn its next tables from what the kernels see."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect.detect.inspector import kernel_inputs
+from edge_inspect.detect.model import Model
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels.planes import BLANK, Plane
+from edge_inspect.kernels.program import Machine
+
+Floats = NDArray[np.float32]
+
+
+class Rig:
+    """A draft's program, to which steps may be added before it is run."""
+
+    def __init__(self, draft: Model) -> None:
+        self.draft = draft
+        self.features = draft.features()
+        self.program = self.features.program
+
+    def mask(self, shape: Plane) -> Plane:
+        """A plane that is BLANK wherever a plane of this shape sees something other than cloth."""
+        mask = self.program.new(shape._replace(layers=1))
+        self.program.blank(mask, self.features.rectangles, BLANK)
+        return mask
+
+    def run(self, frames: Sequence[Pixels]) -> Iterator[Machine]:
+        machine = self.program.machine()
+        for frame in frames:
+            if self.features.rectangles:
+                machine.work[:] = 0  # the masks
+            machine.run(*kernel_inputs(frame, self.draft))
+            yield machine

@@ -1,0 +1,118 @@
+"""A bounded sample of frames that each show new cloth."""
+
+import random
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect import frames
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import MIN_SIDE_PX, Pixels
+
+MIN_FRAMES = 8
+MOST_FRAMES = 64
+MOST_BYTES = 160 << 20
+ENOUGH_VIEWS = 16
+SMALLEST_MOVE = 1 / 16  # of the view
+SAME_CLOTH = 0.25  # phase correlation: about 0.05 for other cloth, and above 0.5 for the same
+SAME_PICTURE = 0.5
+THUMBNAIL_PIXELS = 40_000
+
+
+class Kept(NamedTuple):
+    number: int
+    name: str
+    pixels: Pixels
+    phases: NDArray[np.complex64]
+
+
+class Sample:
+    """Frames for calibration. Repeats count once, and every distinct frame has the same chance to stay."""
+
+    def __init__(self) -> None:
+        self.seen = 0
+        self.distinct = 0
+        self.views = 0.0
+        """How much cloth has passed, in lengths of the camera's view."""
+        self._kept: list[Kept] = []
+        self._last: Kept | None = None
+        self._random = random.Random(0)
+
+    @classmethod
+    def of(cls, frames: Iterable[Pixels]) -> Self:
+        sample = cls()
+        for frame in frames:
+            sample.add(frame)
+        return sample
+
+    @property
+    def frames(self) -> list[Kept]:
+        return sorted(self._kept, key=lambda kept: kept.number)
+
+    @property
+    def enough(self) -> bool:
+        """Whether a live calibration can end."""
+        return self.views >= ENOUGH_VIEWS
+
+    def add(self, frame: Pixels, name: str = "") -> None:
+        """Offer a frame, which is copied if it is kept."""
+        name = name or f"frame {self.seen}"
+        try:
+            frame = self._checked(frame)
+        except InspectError as error:
+            raise InspectError(f"{name}: {error}") from error
+        self.seen += 1
+        phases = _phases(frame)
+        moved = _moved(self._last.phases, phases) if self._last else 1
+        if moved < SMALLEST_MOVE or any(np.vdot(kept.phases, phases).real > SAME_PICTURE for kept in self._kept):
+            return
+        self._last = Kept(self.seen, name, frame.copy(), phases)
+        self.distinct += 1
+        self.views += moved
+        room = max(min(MOST_FRAMES, MOST_BYTES // frame.nbytes), MIN_FRAMES)
+        if len(self._kept) < room:
+            self._kept.append(self._last)
+        elif (place := self._random.randrange(self.distinct)) < room:
+            self._kept[place] = self._last
+
+    def _checked(self, frame: Pixels) -> Pixels:
+        frame = frames.checked(frame)
+        height, width = frame.shape[:2]
+        frames.check_not_too_large(width, height)
+        if min(width, height) < MIN_SIDE_PX:
+            raise InspectError(f"the frame is only {width}x{height}. Use at least {MIN_SIDE_PX} px a side.")
+        if self._last and self._last.pixels.shape[:2] != (height, width):
+            raise InspectError(
+                f"the frame is {width}x{height}, but {self._last.name} is {self._last.pixels.shape[1]}x"
+                f"{self._last.pixels.shape[0]}. Calibrate on frames of one size."
+            )
+        return frame
+
+
+def _phases(frame: Pixels) -> NDArray[np.complex64]:
+    """A thumbnail's spectrum with every frequency made equal, of length 1.
+
+    A weave or a check then counts for its few frequencies only, and the yarn's unevenness decides.
+    """
+    small = cv2.pyrDown(frames.grey(frame))
+    while small.size > THUMBNAIL_PIXELS and min(small.shape) >= MIN_SIDE_PX:
+        small = cv2.pyrDown(small)
+    # A smooth thumbnail's finest detail is sensor noise.
+    shape = [min(cv2.getOptimalDFTSize(side // 2 * 5 // 4), side) for side in small.shape]
+    thumbnail = cv2.resize(small.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA)
+    thumbnail = (thumbnail - thumbnail.mean()) * cv2.createHanningWindow(shape[::-1], cv2.CV_32F)
+    spectrum = cv2.dft(thumbnail, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
+    return np.asarray(spectrum / (np.abs(spectrum) + 1e-3) / np.sqrt(spectrum.size), np.complex64)
+
+
+def _moved(before: NDArray[np.complex64], after: NDArray[np.complex64]) -> float:
+    """How far the cloth moved, as a share of the view; 1 if the two have no cloth in common."""
+    product = (after * before.conj())[..., None].view(np.float32)
+    correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
+    _, peak, _, place = cv2.minMaxLoc(correlation)
+    if peak < SAME_CLOTH:
+        return 1
+    return float(max(min(shift, size - shift) / size for shift, size in zip(place, before.shape[::-1], strict=True)))

@@ -1,0 +1,158 @@
+"""The detector: which operators, zones and distances make up each feature family."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_inspect.kernels import blindness
+from edge_inspect.kernels.cloth import STAIRS
+from edge_inspect.kernels.gauge import READING_SIZE, SPAN_Q6
+from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, Plane
+from edge_inspect.kernels.program import Program
+
+TONE_FLOOR = 16  # two grey levels
+SLIT_SEGMENTS = 6  # of 16 px
+
+# Each gauge's threshold, as a multiple of what good cloth reaches. Long and wide zones average the
+# threads away and leave the slow drift of the cloth, which varies more from roll to roll.
+MARGINS = {
+    "tone 4": 1.6,
+    "tone 16": 1.8,
+    "tone 8": 1.7,
+    "tone 4 wide": 2.0,
+    "warp": 2.2,
+    "weft": 2.2,
+    "weave": 2.3,
+    "weave level": 2.3,
+    "weave wide": 2.3,
+    "hue": 2.5,
+    "hue wide": 2.5,
+}
+_HUE_GAUGES = 2
+
+
+class Probe(NamedTuple):
+    """Channels whose distance to the nearest class mean is taken: a window's operators, or the layers."""
+
+    source: Plane
+    down: int = 1
+    across: int = 1
+    summed: bool = False  # only the layers' sum counts
+
+
+class Features:
+    """The program for one model. Calibration builds it with some tables missing, and reads its planes."""
+
+    def __init__(
+        self, width: int, height: int, tables: Mapping[str, Cells], *, colour: bool, ruled: bool, sensitivity: float = 1
+    ) -> None:
+        self.program = program = Program(width, height, colour=colour)
+        self.missing: list[str] = []
+        self.levelled: dict[str, Plane] = {}
+        self.probes: dict[str, Probe] = {}
+        self.maps: dict[str, Plane] = {}
+        self.gauges = list(MARGINS) if colour else list(MARGINS)[:-_HUE_GAUGES]
+        self.readings = program.new(Plane(len(self.gauges), READING_SIZE))
+        self.look = program.new(Plane(1, blindness.HUE + 2 * colour))
+        self._tables, self._ruled, self._sensitivity = tables, ruled, sensitivity
+
+        half = program.halve(program.frame)
+        self.contrasts = program.weave_contrasts(half)
+        self.rectangles = self._find_cloth()
+        self._tone(half)
+        self._slits(half, "warp", down=True)
+        self._slits(half, "weft", down=False)
+        self._weave()
+        if colour:
+            self._hue()
+        if (looks := self._table("looks")) is not None and not self.missing:
+            program.locate(self.maps[self.gauges[blindness.FINE_TONE]], self.readings)
+            program.blindness(self.look, looks, self.readings)
+
+    def _find_cloth(self) -> Plane | None:
+        """The rectangles that are not inspected: fixed ones first, then those that follow each edge."""
+        program = self.program
+        fixed, edges = (self._tables.get(name, np.zeros((0, 4), np.int16)) for name in ("excluded", "edges"))
+        if not len(fixed) + len(edges):
+            return None
+        rectangles = program.new(Plane(len(fixed) + STAIRS * len(edges), 4))
+        if len(fixed):
+            program.exclude(rectangles, fixed)
+        if len(edges) and (metric := self._table("cloth metric")) is not None:
+            foreignness = program.distances(self.contrasts, 1, 1, metric)
+            for i, edge in enumerate(edges):
+                program.find_edge(foreignness, edge, rectangles, len(fixed) + STAIRS * i)
+        return rectangles
+
+    def _tone(self, half: Plane) -> None:
+        """Holes, knots, stains and creases: the log tone in cells of 4, 8 and 16 px."""
+        program = self.program
+        fine = program.halve(half)
+        program.log_tone(fine, TONE_FLOOR)
+        self._level("tone", fine, rim=True)
+        middle = program.halve(fine)
+        for name, tone in ("tone 4", fine), ("tone 8", middle), ("tone 16", program.halve(middle)):
+            source = program.unrule(tone, self.rectangles) if self._ruled else tone
+            distances = self._distances(name, Probe(source, 4, 4))
+            self._gauge(name, distances, 2)
+            if tone is fine:
+                self._gauge("tone 4 wide", distances, 16)
+        program.blank(middle, self.rectangles, BLANK)
+        program.brightness(middle, self.look.part(0, blindness.BRIGHTNESS))
+
+    def _slits(self, half: Plane, name: str, *, down: bool) -> None:
+        """Broken ends and bars: the log tone along slits of 2 by 96 px, compared with their neighbours."""
+        segments = self.program.slits(half, down=down)
+        self.program.log_tone(segments, 8 * TONE_FLOOR)
+        self._level(name, segments, rim=True)
+        along, across = ((SLIT_SEGMENTS, 1), (1, 8)) if down else ((1, SLIT_SEGMENTS), (8, 1))
+        self._gauge(name, self._distances(name, Probe(self.program.zone_sums(segments, *along), *across)))
+
+    def _weave(self) -> None:
+        """The same tone with another texture: six contrasts over zones of about 30, 40 and 70 px."""
+        program = self.program
+        weave = self._centred("weave", program.halve(self.contrasts), blindness.FINE_WEAVE)
+        self._gauge("weave", self._distances("weave", Probe(weave)))
+        self._gauge("weave level", self._distances("weave level", Probe(program.zone_sums(weave, 2, 2), summed=True)))
+        self._gauge("weave wide", self._distances("weave wide", Probe(program.zone_sums(weave, 4, 4))))
+
+    def _hue(self) -> None:
+        """The same tone in another colour: two opponent channels over zones of about 15 and 35 px."""
+        hue = self._centred("hue", self.program.halve(self.program.hues()), blindness.HUE)
+        self._gauge("hue", self._distances("hue", Probe(hue)))
+        self._gauge("hue wide", self._distances("hue wide", Probe(self.program.zone_sums(hue, 4, 4))))
+
+    def _level(self, name: str, plane: Plane, *, rim: bool = False) -> None:
+        self.levelled[name] = plane
+        if (field := self._table(f"{name} field")) is not None:
+            self.program.subtract_field(plane, field)
+        if rim and (gains := self._table(f"{name} rim")) is not None:
+            self.program.damp_rim(plane, gains)
+
+    def _centred(self, name: str, plane: Plane, place_in_look: int) -> Plane:
+        self._level(name, plane)
+        if (expected := self._table(f"{name} centre")) is not None:
+            self.program.blank(plane, self.rectangles, BLANK)
+            self.program.centre(plane, expected, self.look.part(0, place_in_look))
+        return plane
+
+    def _distances(self, name: str, probe: Probe) -> Plane | None:
+        self.probes[name] = probe
+        metric = self._table(f"{name} metric")
+        return None if metric is None else self.program.distances(probe.source, probe.down, probe.across, metric)
+
+    def _gauge(self, name: str, distances: Plane | None, zone: int = 1) -> None:
+        settings = self._table(f"{name} gauge")
+        if distances is None or settings is None:
+            return
+        self.maps[name] = distances = self.program.zone_sums(distances, zone, zone) if zone > 1 else distances
+        scale = np.where(np.arange(2) == SPAN_Q6, 1 / self._sensitivity, 1)
+        settings = np.minimum(np.rint(settings * scale), INT16_MAX).astype(np.int16)
+        self.program.blank(distances, self.rectangles, BLANK)
+        self.program.read_gauge(distances, settings, self.readings.part(self.gauges.index(name)))
+
+    def _table(self, name: str) -> Cells | None:
+        if name not in self._tables:
+            self.missing.append(name)
+        return self._tables.get(name)

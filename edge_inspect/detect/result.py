@@ -1,0 +1,69 @@
+"""What the inspector says about a frame."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Verdict(StrEnum):
+    GOOD = "good"
+    DEFECT = "defect"
+    BLIND = "blind"
+
+
+class Reason(StrEnum):
+    """Why a frame could not be judged."""
+
+    DARK = "dark"
+    GLARE = "glare"
+    OUT_OF_FOCUS = "out of focus"
+    NO_CLOTH = "no cloth"
+    ANOTHER_CLOTH = "another cloth"
+
+
+class Kind(StrEnum):
+    """A defect's shape. The warp runs along y."""
+
+    SPOT = "spot"
+    WARP = "warp"
+    WEFT = "weft"
+    AREA = "area"
+
+
+class Box(NamedTuple):
+    """A rectangle in frame pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Defect:
+    x: int
+    y: int
+    width: int
+    height: int
+    score: int
+    kind: Kind
+
+    @property
+    def size(self) -> int:
+        """The box's longer side, in pixels."""
+        return max(self.width, self.height)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    verdict: Verdict
+    score: int
+    """1000 at the threshold."""
+    peak: tuple[int, int]
+    """The x and y of the highest score."""
+    defects: tuple[Defect, ...]
+    """Strongest first. Empty unless the verdict is `defect`."""
+    reason: Reason | None
+    """Set when the verdict is `blind`."""
+    cloth: Box
+    """The part of the frame between the selvedges."""

@@ -1,0 +1,75 @@
+"""Finding where the cloth ends, and blanking what lies beyond."""
+
+from edge_inspect.kernels.jit import inlined, kernel
+from edge_inspect.kernels.planes import INT16_MAX, Cells, Record
+from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
+
+TOP, BOTTOM, LEFT, RIGHT = range(4)
+SIDE, USUAL_DISTANCE, DEEPEST_PX, SELVEDGE_PX = range(4)  # an edge's settings
+STAIRS = 4  # rectangles that follow one slanting edge
+CELL_PX = 8
+FOREIGN_RATIO = 4
+VOTERS = 12
+
+
+@inlined
+def _cell(distances: Cells, side: int, depth: int, along: int) -> int:
+    if side == TOP or side == BOTTOM:
+        return int(distances[depth if side == TOP else -1 - depth, along])
+    return int(distances[along, depth if side == LEFT else -1 - depth])
+
+
+@kernel
+def _edge_depth(distances: Cells, side: int, deepest: int, limit: int, first: int, length: int) -> int:
+    """The depth, in cells, that leaves the most foreign cells outside and the most cloth inside."""
+    best = votes = best_votes = 0
+    for depth in range(deepest):
+        for voter in range(VOTERS):
+            along = first + (2 * voter + 1) * length // (2 * VOTERS)
+            votes += 1 if _cell(distances, side, depth, along) > limit else -1
+        if votes > best_votes:
+            best, best_votes = depth + 1, votes
+    return best
+
+
+@kernel
+def find_edge(distances: Cells, edge: Cells, rectangles: Cells, scratch: Cells) -> None:
+    """Cover one side's background and selvedge with STAIRS rectangles: left, top, right, bottom.
+
+    `distances` says how unlike the cloth each 8 px cell is. The edge is a straight line through the
+    frame's two halves, so that a tear or a stain at the edge does not move it, and is inspected.
+    """
+    rows, cols = distances.shape
+    count = sample(distances[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], scratch)
+    limit = FOREIGN_RATIO * max(quantile(scratch, count, MEDIAN_Q8), int(edge[USUAL_DISTANCE]))
+    side = int(edge[SIDE])
+    length, breadth = (cols, rows) if side == TOP or side == BOTTOM else (rows, cols)
+    deepest = min(edge[DEEPEST_PX] // CELL_PX, breadth)
+    first = _edge_depth(distances, side, deepest, limit, 0, length // 2)
+    second = _edge_depth(distances, side, deepest, limit, length // 2, length - length // 2)
+    for stair in range(STAIRS):
+        # The halves' middles are at stairs 1 and 3; each stair takes the deeper of its two ends.
+        deeper_end = stair + 1 if second > first else stair
+        inner = (first * (3 - deeper_end) + second * (deeper_end - 1)) * CELL_PX // 2 + edge[SELVEDGE_PX]
+        near, far = (-INT16_MAX, inner) if side == TOP or side == LEFT else (breadth * CELL_PX - inner, INT16_MAX)
+        begin = stair * length * CELL_PX // STAIRS
+        end = (stair + 1) * length * CELL_PX // STAIRS if stair < STAIRS - 1 else INT16_MAX
+        x = 0 if side == LEFT or side == RIGHT else 1
+        rectangles[stair, x], rectangles[stair, x + 2] = near, far
+        rectangles[stair, 1 - x], rectangles[stair, 3 - x] = begin, end
+
+
+@inlined
+def _touching(begin: int, end: int, origin: int, size: int, step: int, cells: int) -> range:
+    return range(max((begin - origin - size) // step + 1, 0), min((end - 1 - origin) // step + 1, cells))
+
+
+@kernel
+def blank(cells: Cells, plane: Record, rectangles: Cells, value: int) -> None:
+    """Set to `value` every cell that depends on a pixel in one of the rectangles."""
+    for i in range(rectangles.shape[0]):
+        left, top, right, bottom = rectangles[i, 0], rectangles[i, 1], rectangles[i, 2], rectangles[i, 3]
+        columns = _touching(left, right, plane["left"], plane["width"], plane["step_x"], cells.shape[1])
+        for y in _touching(top, bottom, plane["top"], plane["height"], plane["step_y"], cells.shape[0]):
+            for x in columns:
+                cells[y, x] = value

@@ -1,0 +1,98 @@
+"""Squared Euclidean distance to the nearest class mean, in channels that calibration has whitened.
+
+A metric is a table with a column per channel, and these rows:
+
+- LIMIT and GAIN: a channel is held within ±limit, then multiplied by gain. Their product fits int16.
+- WEIGHTS onwards, one row per column: axis i is the sum of `channel[j] * weights[i, j] >> 16` over
+  the channels of its group up to i, held within ±CELL_MAX and multiplied by 16.
+- Then one row per class mean, on those axes.
+
+The distance adds `difference² >> 16` over the axes. Sums and differences saturate.
+"""
+
+from edge_inspect.kernels.jit import LANES, inlined, kernel
+from edge_inspect.kernels.lanes import (
+    Lanes,
+    add_saturating,
+    load,
+    multiply_high,
+    repeated,
+    store,
+    subtract_saturating,
+    view,
+)
+from edge_inspect.kernels.operators import line_operators, square_operators
+from edge_inspect.kernels.planes import CELL_MAX, INT16_MAX, Cells, clamp
+
+LIMIT, GAIN, WEIGHTS = 0, 1, 2
+AXIS_GAIN = 16
+MAX_CHANNELS = 16
+
+
+@inlined
+def _whiten(channels: Cells, metric: Cells, first: int, count: int) -> None:
+    for i in range(first, first + count):
+        store(channels, i, 0, clamp(load(channels, i, 0), metric[LIMIT, i]) * metric[GAIN, i])
+    for back in range(count):  # last first, so that each axis can replace its channel
+        i = first + count - 1 - back
+        axis = repeated(0)
+        for j in range(first, i + 1):
+            axis = add_saturating(axis, multiply_high(load(channels, j, 0), metric[WEIGHTS + i, j]))
+        store(channels, i, 0, clamp(axis, CELL_MAX) * AXIS_GAIN)
+
+
+@inlined
+def _nearest(axes: Cells, metric: Cells, count: int) -> Lanes:
+    nearest = repeated(INT16_MAX)
+    for mean in range(WEIGHTS + count, metric.shape[0]):
+        distance = repeated(0)
+        for i in range(count):
+            difference = subtract_saturating(load(axes, i, 0), metric[mean, i])
+            distance = add_saturating(distance, multiply_high(difference, difference))
+        nearest = min(nearest, distance)
+    return nearest
+
+
+@inlined
+def _vectors(first: int) -> tuple[int, int, int, int]:
+    """The extent of scratch rows that hold one vector each."""
+    return first * LANES, MAX_CHANNELS, LANES, LANES
+
+
+@kernel
+def square_distances(source: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+    """Over the 15 zero-sum 4x4 operators."""
+    operators, channels = view(scratch, _vectors(0)), view(scratch, _vectors(1))
+    for y in rows:
+        for x in range(0, target.shape[1], LANES):
+            square_operators(source, y, x, operators)
+            _whiten(channels, metric, 0, 3)
+            _whiten(channels, metric, 3, 4)
+            _whiten(channels, metric, 7, 4)
+            _whiten(channels, metric, 11, 4)
+            store(target, y, x, _nearest(channels, metric, 15))
+
+
+@kernel
+def line_distances(source: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+    """Over the 7 zero-sum 8-point operators, in the direction in which `target` is smaller."""
+    operators, channels = view(scratch, _vectors(0)), view(scratch, _vectors(1))
+    down = 1 if target.shape[0] < source.shape[0] else 0
+    for y in rows:
+        for x in range(0, target.shape[1], LANES):
+            line_operators(source, y, x, down, operators)
+            _whiten(channels, metric, 0, 3)
+            _whiten(channels, metric, 3, 4)
+            store(target, y, x, _nearest(channels, metric, 7))
+
+
+@kernel
+def stack_distances(sources: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+    """Over planes that lie one below the other in `sources`: each is a channel, all one group."""
+    channels, count = view(scratch, _vectors(0)), metric.shape[1]
+    for y in rows:
+        for x in range(0, target.shape[1], LANES):
+            for i in range(count):
+                store(channels, i, 0, load(sources, i * target.shape[0] + y, x))
+            _whiten(channels, metric, 0, count)
+            store(target, y, x, _nearest(channels, metric, count))

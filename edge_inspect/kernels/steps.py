@@ -1,0 +1,130 @@
+"""The one way into the detector's kernels: a list of steps, each a kernel and the planes it works on."""
+
+from enum import IntEnum, auto
+
+import numpy as np
+
+from edge_inspect.kernels.blindness import blindness
+from edge_inspect.kernels.cloth import STAIRS, blank, find_edge
+from edge_inspect.kernels.distance import line_distances, square_distances, stack_distances
+from edge_inspect.kernels.gauge import locate, read_gauge
+from edge_inspect.kernels.hue import hues
+from edge_inspect.kernels.jit import entry, kernel
+from edge_inspect.kernels.lanes import view
+from edge_inspect.kernels.levelling import damp_rim, subtract_field, unrule_across, unrule_down
+from edge_inspect.kernels.logarithm import log_tone
+from edge_inspect.kernels.planes import Cells, Record, extent
+from edge_inspect.kernels.pyramid import halve
+from edge_inspect.kernels.quantiles import HIGH_Q8, centre, quantile, sample
+from edge_inspect.kernels.weave import weave_contrasts
+from edge_inspect.kernels.zones import slits_across, slits_down, zone_sums
+
+
+class Op(IntEnum):
+    HALVE_FRAME = auto()
+    WEAVE_OF_FRAME = auto()
+    HUES = auto()
+    HALVE = auto()
+    WEAVE = auto()
+    SLITS_DOWN = auto()
+    SLITS_ACROSS = auto()
+    ZONE_SUMS = auto()
+    LOG_TONE = auto()
+    SUBTRACT_FIELD = auto()
+    UNRULE_DOWN = auto()
+    UNRULE_ACROSS = auto()
+    SQUARE_DISTANCES = auto()
+    LINE_DISTANCES = auto()
+    STACK_DISTANCES = auto()
+    # The rest work on a whole plane at once.
+    DAMP_RIM = auto()
+    CENTRE = auto()
+    BRIGHTNESS = auto()
+    EXCLUDE = auto()
+    FIND_EDGE = auto()
+    BLANK = auto()
+    READ_GAUGE = auto()
+    LOCATE = auto()
+    BLINDNESS = auto()
+
+
+# `source`, `other` and `target` number planes of the workspace, `table` one of the constants.
+STEP = np.dtype([(name, np.int16) for name in ("op", "source", "other", "target", "table", "value", "rows")])
+
+SCRATCH, REPORT = 0, 1  # the first two planes of every workspace
+SCRATCH_ROWS = 4
+REASON, SCORE, PEAK_X, PEAK_Y = range(4)  # the report's cells
+
+
+@kernel
+def run_step(
+    luma: Cells, colour: Cells, step: Record, planes: Record, constants: Cells, work: Cells, rows: range, scratch: Cells
+) -> None:
+    """Make the given rows of one step's target."""
+    op, value = step["op"], int(step["value"])
+    source, target = view(work, extent(planes[step["source"]])), view(work, extent(planes[step["target"]]))
+    other, table = view(work, extent(planes[step["other"]])), view(constants, extent(planes[step["table"]]))
+    if op == Op.HALVE_FRAME:
+        halve(luma, target, rows, scratch)
+    elif op == Op.WEAVE_OF_FRAME:
+        weave_contrasts(luma, target, rows, scratch)
+    elif op == Op.HUES:
+        hues(colour, target, rows, scratch)
+    elif op == Op.HALVE:
+        halve(source, target, rows, scratch)
+    elif op == Op.WEAVE:
+        weave_contrasts(source, target, rows, scratch)
+    elif op == Op.SLITS_DOWN:
+        slits_down(source, target, rows)
+    elif op == Op.SLITS_ACROSS:
+        slits_across(source, target, rows)
+    elif op == Op.ZONE_SUMS:
+        zone_sums(source, target, rows, scratch)
+    elif op == Op.LOG_TONE:
+        log_tone(target, value, rows)
+    elif op == Op.SUBTRACT_FIELD:
+        subtract_field(target, table, rows)
+    elif op == Op.UNRULE_DOWN:
+        unrule_down(source, target, rows)
+    elif op == Op.UNRULE_ACROSS:
+        unrule_across(target, rows, scratch)
+    elif op == Op.SQUARE_DISTANCES:
+        square_distances(source, target, table, rows, scratch)
+    elif op == Op.LINE_DISTANCES:
+        line_distances(source, target, table, rows, scratch)
+    elif op == Op.STACK_DISTANCES:
+        stack_distances(source, target, table, rows, scratch)
+    elif op == Op.DAMP_RIM:
+        damp_rim(target, table)
+    elif op == Op.CENTRE:
+        other[0, 0] = centre(target, table[0], scratch)
+    elif op == Op.BRIGHTNESS:
+        target[0, 0] = quantile(scratch, sample(source, scratch), HIGH_Q8)
+    elif op == Op.EXCLUDE:
+        for row in range(table.shape[0]):
+            for column in range(4):
+                target[row, column] = table[row, column]
+    elif op == Op.FIND_EDGE:
+        find_edge(source, table[0], target[value : value + STAIRS], scratch)
+    elif op == Op.BLANK:
+        blank(target, planes[step["target"]], source, value)
+    elif op == Op.READ_GAUGE:
+        read_gauge(source, planes[step["source"]], table[0], target[0], scratch)
+    elif op == Op.LOCATE:
+        score, x, y = locate(source, planes[step["source"]], other)
+        target[0, SCORE] = score
+        target[0, PEAK_X], target[0, PEAK_Y] = min(max(x, 0), luma.shape[1] - 1), min(max(y, 0), luma.shape[0] - 1)
+    elif op == Op.BLINDNESS:
+        target[0, REASON] = blindness(source[0], table, other)
+
+
+@entry
+def run(luma: Cells, colour: Cells, steps: Record, planes: Record, constants: Cells, work: Cells) -> None:
+    """From a frame to its report, with no allocation and no floating point.
+
+    `luma` is uint8. `colour` has rows of uint8 B, G, R, B, ..., and only a colour model reads it.
+    `program.Program` makes the other arguments.
+    """
+    scratch = view(work, extent(planes[SCRATCH]))
+    for step in steps:
+        run_step(luma, colour, step, planes, constants, work, range(step["rows"]), scratch)
