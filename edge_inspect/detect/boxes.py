@@ -26,6 +26,7 @@ class _Patch:
     """Neighbouring windows of one gauge: the span of their middles along x and y, and their reach."""
 
     middles: tuple[Span, Span]
+    at_border: tuple[tuple[bool, bool], tuple[bool, bool]]
     reach: tuple[float, float]
     score: int
 
@@ -35,6 +36,14 @@ class _Patch:
         for (low, high), reach in zip(self.middles, self.reach, strict=True):
             growth = max(share * reach, (low - high) / 2)
             spans.append((low - growth, high + growth))
+        return spans
+
+    def outline(self) -> list[Span]:
+        """Where the defect most likely is. A faint one must fill its windows; a strong one shows from their edge."""
+        spans = self.grown(max(0.5 - 0.4 * math.log2(self.score / gauge.THRESHOLD), -0.75))
+        for axis, ((low, high), (first, last)) in enumerate(zip(spans, self.at_border, strict=True)):
+            if high - low > 2 * self.reach[axis]:  # a long one that meets the map's border goes on to the frame's
+                spans[axis] = (0 if first else low, math.inf if last else high)
         return spans
 
 
@@ -64,9 +73,7 @@ def find_defects(maps: Sequence[tuple[Plane, Cells]], readings: Cells, frame: Bo
         around, certain = patch.grown(1), patch.grown(-1.2)
         near = [group for group in groups if group.touches(around)]
         if not near:
-            # A faint defect must fill its windows; a strong one shows from their very edge.
-            share = max(0.5 - 0.4 * math.log2(patch.score / gauge.THRESHOLD), -0.75)
-            groups.append(_Group(patch.grown(share), patch.score))
+            groups.append(_Group(patch.outline(), patch.score))
             continue
         first, *others = near
         first.take(certain if any(high > low for low, high in certain) else first.spans, patch.score)
@@ -84,14 +91,12 @@ def _patches(plane: Plane, cells: Cells, base: int, limit: int) -> list[_Patch]:
     for x, y, cols, rows in map(cv2.boundingRect, contours):
         peak = int(cells[y : y + rows, x : x + cols].max())
         if peak >= limit:
-            # A patch that meets the map's border may go on to the frame's.
-            left = middle_x + (x - 0.5) * plane.step_x - (plane.width / 2 if x == 0 else 0)
-            top = middle_y + (y - 0.5) * plane.step_y - (plane.height / 2 if y == 0 else 0)
-            right = middle_x + (x + cols - 0.5) * plane.step_x + (plane.width / 2 if x + cols == plane.cols else 0)
-            bottom = middle_y + (y + rows - 0.5) * plane.step_y + (plane.height / 2 if y + rows == plane.rows else 0)
+            left, top = middle_x + (x - 0.5) * plane.step_x, middle_y + (y - 0.5) * plane.step_y
+            middles = (left, left + cols * plane.step_x), (top, top + rows * plane.step_y)
+            at_border = (x == 0, x + cols == plane.cols), (y == 0, y + rows == plane.rows)
             reach = (REACH_SHARE * plane.width, REACH_SHARE * plane.height)
             score = min((peak - base) * gauge.THRESHOLD // (limit - base), INT16_MAX)
-            patches.append(_Patch(((left, right), (top, bottom)), reach, score))
+            patches.append(_Patch(middles, at_border, reach, score))
     return sorted(patches, key=lambda patch: -patch.score)[:MOST_PER_GAUGE]
 
 

@@ -19,13 +19,13 @@ SLIT_SEGMENTS = 6  # of 16 px
 MARGINS = {
     "tone 4": 1.6,
     "tone 16": 1.8,
-    "tone 8": 1.7,
+    "tone 8": 1.8,
     "tone 4 wide": 2.0,
-    "warp": 2.2,
-    "weft": 2.2,
-    "weave": 2.3,
+    "warp": 2.9,
+    "weft": 3.0,
+    "weave": 2.6,
     "weave level": 2.3,
-    "weave wide": 2.3,
+    "weave wide": 3.8,
     "hue": 2.5,
     "hue wide": 2.5,
 }
@@ -147,8 +147,8 @@ class Features:
         if distances is None or settings is None:
             return
         self.maps[name] = distances = self.program.zone_sums(distances, zone, zone) if zone > 1 else distances
-        scale = np.where(np.arange(2) == SPAN_Q6, 1 / self._sensitivity, 1)
-        settings = np.minimum(np.rint(settings * scale), INT16_MAX).astype(np.int16)
+        settings = settings.copy()
+        settings[:, SPAN_Q6:] = np.minimum(np.rint(settings[:, SPAN_Q6:] / self._sensitivity), INT16_MAX)
         self.program.blank(distances, self.rectangles, BLANK)
         self.program.read_gauge(distances, settings, self.readings.part(self.gauges.index(name)))
 

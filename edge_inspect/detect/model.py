@@ -84,7 +84,12 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        magic, version, digest, body = content[:8], int.from_bytes(content[8:10], "little"), content[10:42], content[42:]
+        magic, version, digest, body = (
+            content[:8],
+            int.from_bytes(content[8:10], "little"),
+            content[10:42],
+            content[42:],
+        )
         if magic != MAGIC:
             raise InspectError("this is no edge-inspect model. Make one with `edge-inspect calibrate`.")
         if version > VERSION:
@@ -96,7 +101,7 @@ class Model:
             stored = msgspec.msgpack.decode(lzma.LZMADecompressor().decompress(body, MAX_BYTES), type=_Stored)
             check_not_too_large(stored.width, stored.height)
             tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
-            model = cls(**msgspec.structs.asdict(stored) | {"tables": tables})
+            model = cls(stored.width, stored.height, stored.colour, stored.ruled, tables, stored.bits, stored.camera)
             if model.features().missing:
                 raise InspectError(damaged)
         except (lzma.LZMAError, msgspec.DecodeError, ValueError) as error:

@@ -17,22 +17,37 @@ FINE_TONE, COARSE_TONE = 0, 1  # the first two gauges
 DARKEST = -OCTAVE * 4 // 3  # 0.4 times the calibrated brightness
 BRIGHTEST = OCTAVE * 9 // 8  # 2.2 times
 NEARLY_WHITE = BLACK + 7 * OCTAVE - OCTAVE // 10
-FARTHEST_LOOK = 2 * CONTRAST_OCTAVE
-SOFTER = -CONTRAST_OCTAVE // 2
-ROUGHEST_Q4, ROUGHER_Q4, FEATURELESS_Q4 = 64, 24, 2
+FARTHEST_LOOK = CONTRAST_OCTAVE * 15 // 8
+HUE_WEIGHT = 4  # a primary that changes by 40% is another cloth
+SOFTER = -CONTRAST_OCTAVE // 3
+ROUGHEST_Q4, ROUGHER_Q4, FEATURELESS_Q4 = 64, 16, 2
+
+
+@kernel
+def _weave_change(look: Cells, mean: Cells, first: int) -> tuple[int, int]:
+    """Over three contrasts, the sum of the changes and a squared distance.
+
+    Another speed or angle trades contrast between directions, so that counts a quarter as much.
+    """
+    total = squares = 0
+    for j in range(first, first + 3):
+        total += look[j] - mean[j]
+        squares += (look[j] - mean[j]) * (look[j] - mean[j])
+    return total, squares + total * total >> 2
 
 
 @kernel
 def _nearest_look(look: Cells, looks: Cells) -> tuple[int, int]:
-    nearest, least = 0, 1 << 40
-    for i in range(looks.shape[0]):
-        distance = 0
-        for j in range(FINE_WEAVE, look.size):
-            difference = int(look[j]) - looks[i, j]
-            distance += difference * difference * (1 if j < HUE else 4)
+    """The least squared distance to a class mean, and the summed change of fine contrast from it."""
+    least, sharpening = 1 << 40, 0
+    for mean in looks:
+        change, distance = _weave_change(look, mean, FINE_WEAVE)
+        distance += _weave_change(look, mean, COARSE_WEAVE)[1]
+        for j in range(HUE, look.size):
+            distance += HUE_WEIGHT * (look[j] - mean[j]) * (look[j] - mean[j])
         if distance < least:
-            nearest, least = i, distance
-    return nearest, least
+            least, sharpening = distance, change
+    return least, sharpening
 
 
 @kernel
@@ -47,15 +62,12 @@ def blindness(look: Cells, looks: Cells, readings: Cells) -> int:
         return DARK
     if look[BRIGHTNESS] > brightest + BRIGHTEST:
         return GLARE
-    nearest, distance = _nearest_look(look, looks)
+    distance, sharpening = _nearest_look(look, looks)
     if distance <= FARTHEST_LOOK * FARTHEST_LOOK and readings[FINE_TONE, ROUGHNESS_Q4] <= ROUGHEST_Q4:
         return SEEING
     if look[BRIGHTNESS] >= NEARLY_WHITE:
         return GLARE
-    softening = 0
-    for j in range(FINE_WEAVE, COARSE_WEAVE):
-        softening += int(look[j]) - looks[nearest, j]
-    if softening > 3 * SOFTER or readings[COARSE_TONE, ROUGHNESS_Q4] > ROUGHER_Q4:
+    if sharpening > 3 * SOFTER or readings[COARSE_TONE, ROUGHNESS_Q4] > ROUGHER_Q4:
         return ANOTHER_CLOTH
     # Blur spares the cloth's coarse unevenness; an empty view has none.
     return NO_CLOTH if readings[COARSE_TONE, ROUGHNESS_Q4] < FEATURELESS_Q4 else OUT_OF_FOCUS

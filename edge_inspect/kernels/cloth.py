@@ -14,7 +14,7 @@ VOTERS = 12
 
 @inlined
 def _cell(distances: Cells, side: int, depth: int, along: int) -> int:
-    if side == TOP or side == BOTTOM:
+    if side < LEFT:
         return int(distances[depth if side == TOP else -1 - depth, along])
     return int(distances[along, depth if side == LEFT else -1 - depth])
 
@@ -43,7 +43,7 @@ def find_edge(distances: Cells, edge: Cells, rectangles: Cells, scratch: Cells) 
     count = sample(distances[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], scratch)
     limit = FOREIGN_RATIO * max(quantile(scratch, count, MEDIAN_Q8), int(edge[USUAL_DISTANCE]))
     side = int(edge[SIDE])
-    length, breadth = (cols, rows) if side == TOP or side == BOTTOM else (rows, cols)
+    length, breadth = (cols, rows) if side < LEFT else (rows, cols)
     deepest = min(edge[DEEPEST_PX] // CELL_PX, breadth)
     first = _edge_depth(distances, side, deepest, limit, 0, length // 2)
     second = _edge_depth(distances, side, deepest, limit, length // 2, length - length // 2)
@@ -51,10 +51,10 @@ def find_edge(distances: Cells, edge: Cells, rectangles: Cells, scratch: Cells) 
         # The halves' middles are at stairs 1 and 3; each stair takes the deeper of its two ends.
         deeper_end = stair + 1 if second > first else stair
         inner = (first * (3 - deeper_end) + second * (deeper_end - 1)) * CELL_PX // 2 + edge[SELVEDGE_PX]
-        near, far = (-INT16_MAX, inner) if side == TOP or side == LEFT else (breadth * CELL_PX - inner, INT16_MAX)
+        near, far = (-INT16_MAX, inner) if side % 2 == 0 else (breadth * CELL_PX - inner, INT16_MAX)
         begin = stair * length * CELL_PX // STAIRS
         end = (stair + 1) * length * CELL_PX // STAIRS if stair < STAIRS - 1 else INT16_MAX
-        x = 0 if side == LEFT or side == RIGHT else 1
+        x = 1 if side < LEFT else 0
         rectangles[stair, x], rectangles[stair, x + 2] = near, far
         rectangles[stair, 1 - x], rectangles[stair, 3 - x] = begin, end
 

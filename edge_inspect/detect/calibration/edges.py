@@ -26,12 +26,14 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
     frames = frames[:: -(-len(frames) // MOST_FRAMES)]
     rig = Rig(draft)
     contrasts = rig.features.contrasts
-    middle = (..., *(slice(size // 3, size - size // 3) for size in (contrasts.rows, contrasts.cols)))
-    seen = [machine.cells(contrasts)[middle].reshape(contrasts.layers, -1).T.copy() for machine in rig.run(frames)]
+    rows, cols = (slice(size // 3, size - size // 3) for size in (contrasts.rows, contrasts.cols))
+    seen = [
+        machine.cells(contrasts)[:, rows, cols].reshape(contrasts.layers, -1).T.copy() for machine in rig.run(frames)
+    ]
     metric = fit_metric(Probe(contrasts), np.concatenate(seen).astype(np.float32))
     distances = rig.program.distances(contrasts, 1, 1, metric)
     maps = [machine.cells(distances)[0].astype(np.float32) for machine in rig.run(frames)]
-    usual = max(float(np.median([cells[middle] for cells in maps])), 1)
+    usual = max(float(np.median([cells[rows, cols] for cells in maps])), 1)
     edges = []
     for side in (cloth.TOP, cloth.BOTTOM, cloth.LEFT, cloth.RIGHT):
         profiles = [np.median(cells, axis=int(side < cloth.LEFT))[:: -1 if side % 2 else 1] for cells in maps]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge_inspect.detect.calibration import quality, thresholds
-from edge_inspect.detect.calibration.metrics import channels, cluster, on_axes
+from edge_inspect.detect.calibration.metrics import channels, class_means, cluster, on_axes
 from edge_inspect.detect.calibration.rig import Floats, Rig
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.inspector import Inspector
@@ -14,7 +14,7 @@ from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Reason, Verdict
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import distance, gauge
+from edge_inspect.kernels import gauge
 from edge_inspect.kernels.planes import Cells
 
 QUIET_SHARE = 0.8  # of the threshold: what the added frames score afterwards, at most
@@ -75,7 +75,7 @@ def _more_means(model: Model, frames: list[Pixels]) -> dict[str, Cells]:
     tables = {}
     for name, windows in found.items():
         metric = model.tables[f"{name} metric"]
-        room = min(NEW_MEANS, MOST_MEANS - (len(metric) - distance.WEIGHTS - metric.shape[1]))
+        room = min(NEW_MEANS, MOST_MEANS - class_means(metric))
         if windows and room > 0:
             means, _ = cluster(on_axes(metric, np.concatenate(windows)).astype(np.float32), room)
             tables[f"{name} metric"] = np.vstack([metric, means.astype(np.int16)])

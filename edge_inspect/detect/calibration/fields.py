@@ -14,10 +14,10 @@ from edge_inspect.kernels.levelling import RIM_CELLS, RULING_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 
 MOST_FRAMES = 32
-SMOOTHING_PX = {"tone": 24, "weave": 48, "hue": 48}
+SMOOTHING_PX = {"tone": 60, "weave": 112, "hue": 112}
+SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their field is marks alone
 MARK_SIGMAS = 5
 FAINTEST_MARK = 12  # counts, about 1.6%
-LARGEST_MARKED_SHARE = 0.1  # more than this is the cloth's own pattern, which will not stay put
 RULED_GAIN = 4
 STAIN_SPREADS = 3
 
@@ -39,7 +39,7 @@ class Planes:
             for name, plane in self.shapes.items():
                 cells, off_cloth = machine.cells(plane), machine.cells(masks[name])[0] == BLANK
                 some = cells[:, ::3, ::3][:, ~off_cloth[::3, ::3]]
-                level = np.median(some, axis=1) if some.size else np.zeros(plane.layers)
+                level = np.median(some, axis=1) if some.size else np.zeros(plane.layers, np.float32)
                 self.levels[name].append(level)
                 self.cells[name][i] = cells - level.astype(np.float32)[:, None, None]
                 self.cells[name][i][:, off_cloth] = np.nan
@@ -63,15 +63,14 @@ def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list
     for name, plane in planes.shapes.items():
         cells = planes.cells[name]
         field = np.zeros(cells.shape[1:], np.float32)
-        for layer in range(plane.layers):
-            if not ruled or name == "weave":
-                field[layer], marked = _field(cells[:, layer], plane, SMOOTHING_PX.get(name))
-            elif name == "tone":
-                unruled = np.array([_unruled(np.nan_to_num(tone)) + 0 * tone for tone in cells[:, 0]])
-                field[layer], marked = _field(unruled, plane, None)
-            else:
-                continue
-            for x, y, cols, rows in _boxes(marked):
+        # Stripes that stood still during calibration will wander later, so they must not be learnt.
+        for layer in range(plane.layers if not ruled or name in ("tone", "weave") else 0):
+            frames = cells[:, layer]
+            if ruled and name == "tone":
+                frames = np.array([_unruled(np.nan_to_num(tone)) + 0 * tone for tone in frames])
+            smooth, detail = _field(frames, plane, SMOOTHING_PX.get(name, SLIT_SMOOTHING_PX))
+            field[layer] = detail + (smooth if name in SMOOTHING_PX else 0)
+            for x, y, cols, rows in _boxes((detail != 0).astype(np.uint8)) if plane.layers == 1 else ():
                 top, left = y * plane.step_y // 4, x * plane.step_x // 4
                 marks[top : top + rows * plane.step_y // 4 + 1, left : left + cols * plane.step_x // 4 + 1] = 1
         tables[f"{name} field"] = np.rint(np.clip(field, -CELL_MAX, CELL_MAX)).astype(np.int16).reshape(-1, plane.cols)
@@ -82,35 +81,31 @@ def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list
     return tables, [Box(*(4 * side for side in box)) for box in _boxes(marks)]
 
 
-def _field(cells: Floats, plane: Plane, smoothing_px: int | None) -> tuple[Floats, NDArray[np.uint8]]:
-    """The smooth part of the frames' mean, plus the small marks that stand out of its noise."""
-    seen = np.isfinite(cells)
-    ordered = np.sort(cells, axis=0)  # NaN last
+def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Floats]:
+    """The smooth part of the frames' mean, and the small marks that stand out of its noise."""
+    size = (smoothing_px // plane.step_x | 1, smoothing_px // plane.step_y | 1)
+    seen = np.isfinite(frames).astype(np.float32)
+    smooth = np.array(
+        [_blur(np.nan_to_num(f), size) / np.maximum(_blur(s, size), 1e-6) for f, s in zip(frames, seen, strict=True)]
+    )
     count = seen.sum(axis=0)
-
-    def ranked(share: float) -> Floats:
-        place = np.rint(np.maximum(count - 1, 0) * share).astype(int)
-        return np.asarray(np.take_along_axis(ordered, place[None], axis=0)[0])
-
-    known = (2 * count > len(cells)).astype(np.float32)
-    low, high = ranked(0.25), ranked(0.75)
-    typical = np.nan_to_num((low + ranked(0.49) + ranked(0.51) + high) / 4) * known
-    smooth = _smoothed(typical, known, plane, smoothing_px or 24)
-    detail = (typical - smooth) * known
-    noise = np.median((high - low)[known > 0][::5]) / 1.35 * 1.15 / np.sqrt(len(cells)) if known.any() else 0
-    # A mark is there in nearly every frame; one frame's defect is not.
-    marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & ((low > smooth) | (high < smooth))
-    around = cv2.dilate(marked.astype(np.uint8), np.ones((5, 5), np.uint8))
-    if around.mean() > LARGEST_MARKED_SHARE:
-        around[:] = 0
-    return np.asarray((smooth if smoothing_px else 0) + detail * around, np.float32), np.asarray(around)
+    known = 2 * count > len(frames)
+    # The mean of the middle half: a mark is there in nearly every frame, and one frame's defect is not.
+    ordered = np.sort(frames - smooth, axis=0)  # NaN last
+    places = np.rint(np.multiply.outer([0.25, 0.4, 0.6, 0.75], np.maximum(count - 1, 0))).astype(int)
+    middle = np.nan_to_num(np.take_along_axis(ordered, places, axis=0)) * known
+    detail = middle.mean(axis=0)
+    # Threads that keep their place during calibration are everywhere, so they count as noise too.
+    spreads = 0.85 * (middle[-1] - middle[0]) / np.sqrt(len(frames)), 1.48 * np.abs(detail)
+    noise = max(np.median(spread[known][::5]) for spread in spreads) if known.any() else 0
+    marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & (middle[0] * middle[-1] > 0)
+    inner = np.pad(marked[1:-1, 1:-1], 1)  # mirrored threads mark the outermost cells
+    around = cv2.dilate(inner.astype(np.uint8), np.ones((5, 5), np.uint8))
+    return smooth.mean(axis=0), detail * around
 
 
-def _smoothed(values: Floats, known: Floats, plane: Plane, sigma_px: int) -> Floats:
-    def blur(cells: Floats) -> Floats:
-        return np.asarray(cv2.GaussianBlur(cells, (0, 0), sigma_px / plane.step_x, sigmaY=sigma_px / plane.step_y))
-
-    return blur(values) / np.maximum(blur(known), 1e-6)
+def _blur(cells: Floats, size: tuple[int, int]) -> Floats:
+    return np.asarray(cv2.blur(cv2.blur(cells, size), size))
 
 
 def _unruled(tone: Floats) -> Floats:

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from edge_inspect.detect.calibration import quality, thresholds
 from edge_inspect.detect.calibration.edges import learn_edges
 from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
 from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
+from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.rig import Floats
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.model import Model
@@ -27,24 +27,6 @@ DEFECT_RISES = 2.5  # times the median frame's
 SELVEDGE_RISE = 1.15
 MOST_LOOKS = 8
 MOST_EXCLUDED = 32
-
-
-class LeftOut(NamedTuple):
-    name: str
-    pixels: Pixels
-    why: str
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """A model, and what a technician should know about its making."""
-
-    model: Model
-    frames: int
-    views: float
-    left_out: list[LeftOut]
-    marks: list[Box]
-    """Dust or lines at one place in every frame. The model takes them for normal."""
 
 
 def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
@@ -82,6 +64,7 @@ def learn(
         rises, _ = _held_out(draft, _pixels(kept))
     draft, marks = _fit(draft, _pixels(kept))
     readings = thresholds.read(draft, _pixels(kept))
+    rises = np.maximum(rises, readings.rises(readings.floors))
     spans = thresholds.spans(rises, min(sample.views, len(kept)))
     draft = _with(draft, thresholds.gauge_tables(readings.floors, spans))
     draft = _narrow_selvedges(draft, _pixels(kept), readings.floors, rises)

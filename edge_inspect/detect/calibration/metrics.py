@@ -35,7 +35,20 @@ def learn_metrics(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
             y, x = (rng.integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
             on_cloth = mask[y, x] != BLANK
             found[name].append(channels(probe, machine.cells(probe.source), y[on_cloth], x[on_cloth]))
-    return {f"{name} metric": fit_metric(probes[name], np.concatenate(found[name])) for name in probes}
+    metrics: dict[str, Cells] = {}
+    for name, probe in probes.items():
+        # On plain cloth, the weave's slow drift would pass for classes.
+        patterned = not name.startswith("weave") or draft.ruled or any(map(has_pattern, metrics.values()))
+        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), try_pattern=patterned)
+    return metrics
+
+
+def has_pattern(metric: Cells) -> bool:
+    return class_means(metric) > 1
+
+
+def class_means(metric: Cells) -> int:
+    return len(metric) - distance.WEIGHTS - int(metric.shape[1])
 
 
 def channels(probe: Probe, cells: Cells, y: Cells, x: Cells) -> Floats:
@@ -48,7 +61,7 @@ def channels(probe: Probe, cells: Cells, y: Cells, x: Cells) -> Floats:
     return windows.reshape(-1, size).astype(np.float32) @ masks.reshape(-1, size).T.astype(np.float32)
 
 
-def fit_metric(probe: Probe, windows: Floats) -> Cells:
+def fit_metric(probe: Probe, windows: Floats, *, try_pattern: bool = True) -> Cells:
     """The table that `kernels.distance` describes. It has several class means only where they pay."""
     count = windows.shape[1]
     if len(windows) < 4 * PATTERN_MEANS:  # the zone hardly fits on the cloth: every distance is 0
@@ -58,10 +71,11 @@ def fit_metric(probe: Probe, windows: Floats) -> Cells:
     floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, QUIETEST) ** 2
     means = windows.mean(axis=0, keepdims=True)
     covariance = _covariance(windows - means, groups, floor)
-    several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], PATTERN_MEANS)
-    within = _covariance(residuals, groups, floor)
-    if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > PATTERN_GAIN:
-        means, covariance = several, within
+    if try_pattern:
+        several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], PATTERN_MEANS)
+        within = _covariance(residuals, groups, floor)
+        if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > PATTERN_GAIN:
+            means, covariance = several, within
 
     spread = np.sqrt(np.diag(covariance))
     reach = np.abs(means).max(axis=0) + 16 * spread
@@ -94,7 +108,7 @@ def cluster(points: Floats, count: int) -> tuple[Floats, Floats]:
     cv2.setRNGSeed(0)
     labels = np.zeros((len(points), 1), np.int32)
     _, found, means = cv2.kmeans(points, count, labels, (cv2.TERM_CRITERIA_MAX_ITER, 12, 0), 1, cv2.KMEANS_PP_CENTERS)
-    return np.asarray(means, np.float32), np.asarray(points - means[found.ravel()], np.float32)
+    return np.asarray(means, np.float32), np.asarray(points - means[found.ravel().astype(int)], np.float32)
 
 
 def _covariance(residuals: Floats, groups: Sequence[int], floor: Floats) -> Floats:

@@ -1,0 +1,38 @@
+"""How well the verdicts on labelled frames agree with their labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_inspect.detect.result import Result, Verdict
+from edge_inspect.frames import Pixels
+
+REACH_PX = 24
+
+
+@dataclass(frozen=True)
+class Outcome:
+    score: int
+    defective: bool
+    right: bool
+
+    @classmethod
+    def of_good(cls, result: Result) -> "Outcome":
+        return cls(result.score, False, result.verdict == Verdict.GOOD)
+
+    @classmethod
+    def of_defect(cls, result: Result, mask: Pixels | None) -> "Outcome":
+        """A defect is found when the verdict says so and, given a mask, the peak is near it."""
+        x, y = result.peak
+        near = np.s_[max(y - REACH_PX, 0) : y + REACH_PX + 1, max(x - REACH_PX, 0) : x + REACH_PX + 1]
+        return cls(result.score, True, result.verdict == Verdict.DEFECT and (mask is None or bool(mask[near].any())))
+
+
+def auroc(outcomes: Sequence[Outcome]) -> float | None:
+    """The chance that a defective frame outscores a good one; None without both."""
+    good = np.sort([outcome.score for outcome in outcomes if not outcome.defective])
+    bad = [outcome.score for outcome in outcomes if outcome.defective]
+    if not len(good) or not bad:
+        return None
+    return float(np.mean(np.searchsorted(good, bad, "left") + np.searchsorted(good, bad, "right")) / 2 / len(good))
