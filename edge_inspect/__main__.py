@@ -1,0 +1,3 @@
+from edge_inspect.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One file per command. Each imports the heavy parts only when it runs, so that `--help` is quick."""

@@ -1,0 +1,115 @@
+"""`edge-inspect calibrate`"""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from edge_inspect.cli import options
+from edge_inspect.errors import InspectError
+
+if TYPE_CHECKING:
+    from edge_inspect.detect.calibration import Calibration, Sample
+    from edge_inspect.sources.source import Source
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("-o", "--output", type=options.PATH, help="The model file to write.")
+@click.option("--extend", "base", type=options.PATH, help="Add good cloth that raised false alarms to this model.")
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Stop reading a live source after this long.")
+@click.option("--size", type=options.SIZE, help="The frame size to ask of a camera.")
+@click.option("--bits", type=click.Choice([10, 12, 16]), help="How many bits of 16-bit image files the camera fills.")
+@click.option(
+    "--exclude", type=options.Numbers("X,Y,W,H", "0,0,80,40"), multiple=True, help="Never inspect this region."
+)
+def calibrate(
+    sources: tuple[str, ...],
+    output: Path | None,
+    base: Path | None,
+    seconds: float | None,
+    size: tuple[int, int] | None,
+    bits: int | None,
+    exclude: tuple[tuple[int, ...], ...],
+) -> None:
+    """Learn a fabric from good cloth.
+
+    A SOURCE is an image, a folder of images, a video, a camera index or device, or a stream URL.
+    A live one is read until enough new cloth has passed.
+    """
+    if not (output := output or base):
+        raise click.UsageError("Name the model file with -o.")
+    if base and (size or bits or exclude):
+        raise click.UsageError("--extend keeps the model's size, bits and excluded regions.")
+    from edge_inspect.detect.calibration import Sample, extend, learn
+    from edge_inspect.detect.model import Model
+    from edge_inspect.sources.opening import open_source
+
+    if any(Path(address).resolve() == output.resolve() for address in sources):
+        raise InspectError(f"{output}: the model would replace a source. Give it another name.")
+    old = Model.load(base) if base else None
+    if old:
+        size, bits = (old.width, old.height), old.bits
+    camera = old.camera if old else {}
+    sample, errors = Sample(), []
+    for address in sources:
+        with open_source(address, size=size, camera=camera, bits=bits or 16) as source:
+            errors += gather(source, sample, seconds)
+            camera = source.settings or camera
+    if errors:
+        for error in errors:
+            options.complain(error)
+        raise InspectError(f"{output} was not written. Mend or remove what is named above, and calibrate again.")
+    if old:
+        extend(old, sample).save(output)
+        click.echo(f"Added {len(sample.frames)} frames of good cloth. Wrote {output}.")
+        return
+    try:
+        calibration = learn(sample, exclude=exclude, bits=bits or 16, camera=camera)
+    except InspectError as error:
+        named = str(error).startswith(tuple(kept.name for kept in sample.frames))
+        raise InspectError(str(error) if named else f"{source.name}: {error}") from error
+    calibration.model.save(output)
+    click.echo("\n".join([*calibration.summary(), *_save_doubts(calibration, sample, output), f"Wrote {output}."]))
+
+
+def gather(source: Source, sample: Sample, seconds: float | None = None) -> list[InspectError]:
+    """Offer a source's frames to the sample, showing progress. Returns what could not be read."""
+    from tqdm import tqdm
+
+    from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
+
+    errors = []
+    end_s = time.monotonic() + (seconds or float("inf"))
+    total, unit = (ENOUGH_VIEWS, "views of new cloth") if source.live else (source.count, "frames")
+    click.echo(f"Reading {source.name}" + (": keep good cloth moving." if source.live else ""), err=True)
+    with tqdm(total=total, unit=f" {unit}", disable=None, leave=False) as progress:
+        for frame in source:
+            if isinstance(frame, InspectError):
+                errors.append(frame)
+                continue
+            sample.add(frame.pixels, f"{frame.source}, frame {frame.index}" if source.live else frame.name)
+            progress.update(int(sample.views) - progress.n if source.live else 1)
+            if source.live and (sample.enough or time.monotonic() > end_s):
+                break
+    return errors
+
+
+def _save_doubts(calibration: Calibration, sample: Sample, output: Path) -> list[str]:
+    """Pictures of the frames that were left out and of the fixed marks, in a folder beside the model."""
+    from edge_inspect.detect.inspector import Inspector
+    from edge_inspect.detect.overlay import overlay, save_picture, with_marks
+
+    folder = output.with_name(f"{output.name}-review")
+    for stale in [*folder.glob("left-out-*.jpg"), *folder.glob("fixed-marks.jpg")]:
+        stale.unlink()
+    inspector = Inspector(calibration.model)
+    for number, frame in enumerate(calibration.left_out, 1):
+        result = inspector.inspect(frame.pixels)
+        save_picture(folder / f"left-out-{number}.jpg", overlay(frame.pixels, result, inspector.heat()))
+    if calibration.marks:
+        save_picture(folder / "fixed-marks.jpg", with_marks(sample.frames[0].pixels, calibration.marks))
+    return [f"Pictures of these are in {folder}."] if calibration.left_out or calibration.marks else []

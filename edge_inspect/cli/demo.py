@@ -1,0 +1,61 @@
+"""`edge-inspect demo`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from edge_inspect.cli import options
+
+if TYPE_CHECKING:
+    from edge_inspect.frames import Pixels
+    from edge_inspect.sources.fabric import Weave
+
+WIDTH, HEIGHT = 480, 360
+FLAW_EVERY_PX = 2 * HEIGHT
+FLAWS = 5
+SPEED_PX = 180
+
+
+@click.command()
+@click.option("-o", "--output", type=options.PATH, default="demo.png", help="The picture to save.")
+def demo(output: Path) -> None:
+    """Calibrate on simulated cloth, then watch it pass with defects in it."""
+    import numpy as np
+
+    from edge_inspect.detect.overlay import save_picture
+
+    click.echo("The first start compiles the kernels, which takes about 20 s.")
+    save_picture(output, np.vstack([_show("woven"), _show("knitted")]))
+    click.echo(f"\nSaved {output}.")
+
+
+def _show(weave: Weave) -> Pixels:
+    """Run one fabric, and return a strip of its flaws as the inspector saw them."""
+    import numpy as np
+
+    from edge_inspect.detect.calibration import Sample, learn
+    from edge_inspect.detect.inspector import Inspector
+    from edge_inspect.detect.overlay import overlay
+    from edge_inspect.line.loop import Loop
+    from edge_inspect.outputs.console import Console
+    from edge_inspect.sources.fabric import Fabric, scattered_flaws
+    from edge_inspect.sources.simulated import Simulated
+
+    click.echo(f"\nCalibrating on good {weave} cloth.")
+    good = Simulated(Fabric(WIDTH, weave, seed=1), HEIGHT, ())
+    calibration = learn(Sample.of(good.picture(view * HEIGHT) for view in range(24)))
+    click.echo("\n".join(calibration.summary()))
+
+    click.echo(f"Inspecting another roll, with {FLAWS} defects in it.")
+    fabric = Fabric(WIDTH, weave, seed=2, flaws=scattered_flaws(WIDTH, FLAW_EVERY_PX))
+    camera = Simulated(fabric, HEIGHT, range(0, FLAWS * FLAW_EVERY_PX + HEIGHT // 2, SPEED_PX))
+    inspector = Inspector(calibration.model)
+    Loop(inspector, camera, [Console()]).run()
+
+    shown = (1, 2, 3) if weave == "woven" else (4, 5, 1)
+    frames = [camera.picture(number * FLAW_EVERY_PX - HEIGHT // 2) for number in shown]
+    pictures = [overlay(frame, inspector.inspect(frame), inspector.heat()) for frame in frames]
+    return np.hstack([np.pad(picture, ((2, 2), (2, 2), (0, 0)), constant_values=255) for picture in pictures])

@@ -1,0 +1,1 @@
+"""The production line: from inspected frames to the events that outputs act on."""

@@ -1,0 +1,73 @@
+"""What every source of frames has in common."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Self
+
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import Pixels
+
+SILENCE_S = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    pixels: Pixels
+    """The reader's to keep: no source writes to them again."""
+    source: str
+    index: int
+    time_s: float | None = None
+    """When it was taken, counted from the start of a recording. Stills and live frames have none."""
+    arrived_s: float = field(default_factory=time.monotonic)
+
+    @property
+    def name(self) -> str:
+        return self.source if self.time_s is None else f"{self.source}, frame {self.index}"
+
+
+class Source(ABC):
+    """Opening one raises InspectError if it is not there."""
+
+    name: str
+    live = False
+    """A live source goes on whether or not it is read. A recording waits."""
+    count: int | None = None
+    dropped = 0
+    settings: Mapping[str, float] = MappingProxyType({})
+    """What a camera is locked to, for the model to record."""
+
+    @abstractmethod
+    def read(self) -> Frame | None:
+        """The next frame, or None at the end.
+
+        After an InspectError, read on: a folder has more files. A live source raises TimeoutError
+        when it has nothing new yet.
+        """
+
+    def close(self) -> None:  # noqa: B027  (most sources hold nothing)
+        """Let go of the device or file."""
+
+    def __iter__(self) -> Iterator[Frame | InspectError]:
+        """Every frame, with errors in their place. A live source that stays silent ends in one."""
+        last_s = time.monotonic()
+        while True:
+            try:
+                if (frame := self.read()) is None:
+                    return
+                yield frame
+                last_s = time.monotonic()
+            except InspectError as error:
+                yield error
+            except TimeoutError:
+                if time.monotonic() - last_s > SILENCE_S:
+                    yield InspectError(f"{self.name}: no frame for {SILENCE_S} s. Check the cable and the camera.")
+                    return
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

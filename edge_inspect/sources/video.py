@@ -1,0 +1,86 @@
+"""Video files and network streams, through FFmpeg."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import check_not_too_large
+from edge_inspect.sources.source import Frame, Source
+
+SUFFIXES = {".avi", ".h264", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
+TIMEOUT_MS = 5000
+SHORTEST_SHARE = 0.9  # containers only estimate their length
+
+
+class Capture(Source):
+    """Anything that OpenCV's VideoCapture reads."""
+
+    def __init__(self, name: str, capture: cv2.VideoCapture, remedy: str) -> None:
+        self.name, self._capture, self._index = name, capture, 0
+        if not capture.isOpened():
+            raise InspectError(f"{name}: cannot open it. {remedy}")
+        try:
+            check_not_too_large(*self._size())
+        except InspectError as error:
+            capture.release()
+            raise InspectError(f"{name}: {error}") from error
+
+    def read(self) -> Frame | None:
+        if not self._capture.isOpened():
+            return None
+        got, pixels = self._capture.read()
+        if not got:
+            self.close()
+            self._check_end()
+            return None
+        self._index += 1
+        return Frame(np.asarray(pixels), self.name, self._index - 1, self._time_s())
+
+    def close(self) -> None:
+        self._capture.release()
+
+    def _size(self) -> tuple[int, int]:
+        return int(self._capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+
+    def _time_s(self) -> float | None:
+        return None
+
+    def _check_end(self) -> None:
+        raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
+
+
+class Video(Capture):
+    def __init__(self, path: Path) -> None:
+        # An absolute path, so that FFmpeg cannot take a colon in the name for a protocol.
+        capture = cv2.VideoCapture(bytes(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+        super().__init__(str(path), capture, "The video is damaged or of an unknown kind: record it again.")
+        self.count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
+        self._rate, self._last_s = capture.get(cv2.CAP_PROP_FPS) or 30, 0.0
+
+    def _time_s(self) -> float:
+        self._last_s = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, self._last_s)
+        return self._last_s
+
+    def _check_end(self) -> None:
+        reached = max(self._index, self._last_s * self._rate + 1)
+        if not self._index or reached + 1 < SHORTEST_SHARE * (self.count or 0):
+            raise InspectError(
+                f"{self.name}: the video breaks off after {self._index} frames. Copy or record it again."
+            )
+
+
+class Stream(Capture):
+    live = True
+
+    def __init__(self, url: str) -> None:
+        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, TIMEOUT_MS]
+        capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts)
+        super().__init__(without_secrets(url), capture, "Check the address, the password and the network.")
+
+
+def without_secrets(url: str) -> str:
+    """A URL for messages and logs: cameras take passwords before the host, or in the query."""
+    return re.sub(r"(?<=://).*@", "", url).partition("?")[0]
