@@ -1,0 +1,180 @@
+"""A slow, plain NumPy twin of each kernel. They compute in 64 bits, so an overflow in a kernel shows."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edge_inspect.kernels.operators import LINE_GROUPS, LINE_OPERATORS, SQUARE_GROUPS, SQUARE_OPERATORS
+
+BLANK = -32768
+
+
+def clamp(cells):
+    return np.clip(cells, -2047, 2047)
+
+
+def saturate(cells):
+    return np.clip(cells, -32768, 32767)
+
+
+def blocks(cells, down, across):
+    rows, cols = cells.shape[0] // down, cells.shape[1] // across
+    return cells[: rows * down, : cols * across].astype(int).reshape(rows, down, cols, across).sum(axis=(1, 3))
+
+
+def halve(source):
+    shift = 1 if source.dtype == np.uint8 else 4
+    padded, taps = np.pad(source.astype(int), 2, "reflect"), np.array([1, 4, 6, 4, 1])
+    down = sliding_window_view(padded, 5, axis=0)[::2] @ taps + (1 << shift - 1) >> shift
+    return sliding_window_view(down, 5, axis=1)[:, ::2] @ taps + 8 >> 4
+
+
+def log2(value):
+    exponent = np.frexp(value)[1] - 1
+    fraction = (np.asarray(value, int) << 14 - exponent) - 16384
+    bow, weight = 2 * fraction * (32767 - 2 * fraction) >> 16, 27584 - (2 * fraction * 20486 >> 16)
+    return 512 * exponent + (fraction + (bow * weight >> 16) + 16 >> 5)
+
+
+def log_tone(cells, floor):
+    return log2(saturate(cells.astype(int) + floor)) - log2(floor) - 1792
+
+
+def weave_contrasts(source):
+    side, cells = 8 if source.dtype == np.uint8 else 4, source.astype(int)
+    a, b, c, d = cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]
+    tone = log2(saturate(blocks(a, side, side) + 128))
+    energies = (blocks(abs(response), side, side) for response in (a + b - c - d, a - b + c - d, a - b - c + d))
+    return np.array([clamp((log2(saturate(energy + 20)) - tone >> 1) + 768) for energy in energies])
+
+
+def hues(frame):
+    blue, green, red = (log2(blocks(frame[..., i], 4, 4) + 64) for i in range(3))
+    return clamp(np.array([blue - green, red - green]))
+
+
+def zone_sums(cells, down, across):
+    for axis, size in enumerate((min(down, cells.shape[0]), min(across, cells.shape[1]))):
+        cells = saturate(sliding_window_view(cells.astype(int), size, axis).sum(axis=-1)) >> (size - 1).bit_length()
+    return cells
+
+
+def damp_rim(cells, gains):
+    cells = cells.astype(int)
+    for depth in 1, 0:
+        for side, view in enumerate((cells, cells[::-1], cells.T, cells.T[::-1])):
+            view[depth] = view[depth + 1] + ((view[depth] - view[depth + 1]) * gains[side, depth] >> 8)
+    return cells
+
+
+def unrule(cells):
+    for _ in range(2):
+        size = len(cells)
+        index = abs(np.arange(-16, size + 16))
+        index = np.maximum(np.minimum(index, 2 * (size - 1) - index), 0)
+        sums = sliding_window_view(cells[index].astype(int), 16, axis=0).sum(axis=-1)
+        cells = clamp(cells - ((sums[:size] >> 1) + (sums[17:] >> 1) + 8 >> 4)).T
+    return cells
+
+
+def distances(layers, down, across, metric):
+    if down * across == 1:
+        channels, groups = np.moveaxis(layers.astype(int), 0, -1), (len(layers),)
+    else:
+        operators, groups = (SQUARE_OPERATORS, SQUARE_GROUPS) if down == across else (LINE_OPERATORS, LINE_GROUPS)
+        windows = sliding_window_view(layers[0].astype(int), (down, across))
+        channels = np.einsum("yxij,cij->yxc", windows, operators.reshape(-1, down, across))
+    count, metric = sum(groups), metric.astype(int)
+    scaled = np.clip(channels, -metric[0], metric[0]) * metric[1]
+    group_of = np.repeat(np.arange(len(groups)), groups)
+    axes = np.zeros_like(scaled)
+    for i, j in zip(*np.tril_indices(count), strict=True):
+        if group_of[i] == group_of[j]:
+            axes[..., i] = saturate(axes[..., i] + (scaled[..., j] * metric[2 + i, j] >> 16))
+    differences = saturate(16 * clamp(axes)[..., None, :] - metric[2 + count :])
+    return saturate((differences**2 >> 16).sum(axis=-1)).min(axis=-1)
+
+
+def quantile(cells, share_q8):
+    i = np.arange(512)
+    sample = cells[i * 49471 % 65536 * cells.shape[0] >> 16, i * 37345 % 65536 * cells.shape[1] >> 16]
+    sample = np.sort(sample[sample != BLANK])
+    return int(sample[len(sample) * share_q8 >> 8]) if len(sample) else BLANK
+
+
+def centre(cells, usual, widest):
+    low, median, high = (quantile(cells, share) for share in (32, 128, 224))
+    level = median if high - low <= widest else min(max(usual, low), high)
+    return clamp(cells.astype(int) - level), level
+
+
+def blank(cells, plane, rectangles):
+    y, x = np.indices(cells.shape)
+    left, top = plane.left + x * plane.step_x, plane.top + y * plane.step_y
+    for x0, y0, x1, y1 in rectangles.tolist():
+        cells = np.where((left < x1) & (left + plane.width > x0) & (top < y1) & (top + plane.height > y0), BLANK, cells)
+    return cells
+
+
+def find_edge(cells, side, usual, deepest_px, selvedge_px):
+    rows, cols = cells.shape
+    limit = 4 * max(quantile(cells[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], 128), usual)
+    inward = (cells, cells[::-1], cells.T, cells.T[::-1])[side]
+    breadth, length = inward.shape
+    depths = []
+    for half in inward[: deepest_px // 8, : length // 2], inward[: deepest_px // 8, length // 2 :]:
+        voters = half[:, np.arange(1, 24, 2) * half.shape[1] // 24]
+        depths.append(np.argmax([0, *np.cumsum(np.where(voters > limit, 1, -1).sum(axis=1))]))
+    line = [(depths[0] * (3 - corner) + depths[1] * (corner - 1)) * 4 + selvedge_px for corner in range(5)]
+    ends = [*(stair * length * 2 for stair in range(4)), 32767]
+    rectangles = []
+    for stair in range(4):
+        inner = max(line[stair : stair + 2])
+        near, far = (breadth * 8 - inner, 32767) if side % 2 else (-32767, inner)
+        rectangles.append(
+            [ends[stair], near, ends[stair + 1], far] if side < 2 else [near, ends[stair], far, ends[stair + 1]]
+        )
+    return np.array(rectangles)
+
+
+def pixel(plane, y, x):
+    return plane.left + x * plane.step_x + plane.width // 2, plane.top + y * plane.step_y + plane.height // 2
+
+
+def read_gauge(cells, plane, floor, span_q6):
+    peak, median = int(cells.max()), quantile(cells, 128)
+    base = min(max(median, floor), 4 * floor, 32766)
+    limit = min(base + max(base * span_q6 // 64, 1), 32767)
+    place = pixel(plane, *np.unravel_index(cells.argmax(), cells.shape))
+    score, roughness = max(peak - base, 0) * 1000 // (limit - base), max(quantile(cells, 32), 0) * 16 // floor
+    return saturate([score, *place, plane.width, plane.height, peak, median, base, limit, roughness])
+
+
+def locate(finest, plane, readings):
+    score, x, y, width, height = readings[readings[:, 0].argmax(), :5].tolist()
+    base, limit = readings[0, 7:9].tolist()
+    xs, ys = pixel(plane, *np.indices(finest.shape))
+    inside = (x - width // 2 < xs + plane.step_x) & (xs <= x + width // 2)
+    inside &= (y - height // 2 < ys + plane.step_y) & (ys <= y + height // 2)
+    window = np.where(inside, finest.astype(int), -(10**6))
+    if window.max() - base > (limit - base) * 160 // 256:
+        x, y = xs.flat[window.argmax()], ys.flat[window.argmax()]
+    return score, x, y
+
+
+def blindness(look, looks, readings):
+    """0 for seeing, then dark, glare, out of focus, no cloth and another cloth."""
+    change = look - looks
+    weave = change[:, 1:7].reshape(-1, 2, 3)
+    distance = (((weave**2).sum(axis=2) + weave.sum(axis=2) ** 2) // 4).sum(axis=1) + 4 * (change[:, 7:] ** 2).sum(
+        axis=1
+    )
+    fine_roughness, coarse_roughness = readings[:2, 9]
+    conditions = [
+        (change[:, 0].max() < -683, 1),
+        (change[:, 0].min() > 576, 2),
+        (distance.min() <= 480**2 and fine_roughness <= 64, 0),
+        (look[0] >= 1741, 2),
+        (weave[distance.argmin(), 0].sum() > -258 or coarse_roughness > 16, 5),
+        (coarse_roughness < 2, 4),
+    ]
+    return next((reason for holds, reason in conditions if holds), 3)

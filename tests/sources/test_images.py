@@ -1,0 +1,93 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import PIL.Image
+import pytest
+from support import good_frames, write_video
+
+from edge_inspect import InspectError, read_image
+from edge_inspect.frames import grey
+from edge_inspect.sources.images import list_images
+from edge_inspect.sources.opening import open_source
+from edge_inspect.sources.video import without_secrets
+
+(CLOTH,) = good_frames(1)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["L.png", "RGB.PNG", "RGBA.png", "LA.png", "P.png", "L.bmp", "P.bmp", "RGB.tif", "RGBA.TIFF", "L.pgm", "RGB.webp"],
+)
+def test_every_lossless_form_gives_the_same_pixels(tmp_path, name):
+    path = tmp_path / f"tissu é 布 {name}"
+    PIL.Image.fromarray(CLOTH).convert(name.split(".")[0]).save(path, lossless=True)
+    np.testing.assert_array_equal(grey(read_image(path)), CLOTH)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.pgm"])
+@pytest.mark.parametrize(("bits", "factor"), [(16, 257), (12, 16), (10, 4)])
+def test_sixteen_bits_are_scaled_as_told(tmp_path, name, bits, factor):
+    cv2.imwrite(str(tmp_path / name), CLOTH.astype(np.uint16) * factor)
+    np.testing.assert_array_equal(read_image(tmp_path / name, bits), CLOTH)
+
+
+def test_more_bits_than_the_model_has_are_refused(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), CLOTH.astype(np.uint16) * 257)
+    with pytest.raises(InspectError, match="--bits"):
+        read_image(tmp_path / "a.png", 12)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp"])
+def test_exif_rotation(tmp_path, name):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    PIL.Image.fromarray(np.rot90(CLOTH)).save(
+        tmp_path / name, exif=exif, lossless=True, **({"quality": 98} if name == "a.jpg" else {})
+    )
+    assert abs(grey(read_image(tmp_path / name)).astype(int) - CLOTH).mean() < 2
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.6, 0.97])
+def test_a_cut_file_is_never_read_as_cloth(tmp_path, kind, share):
+    PIL.Image.fromarray(CLOTH).save(whole := io.BytesIO(), kind)
+    (tmp_path / "cut.png").write_bytes(whole.getvalue()[: int(share * whole.tell())])
+    with pytest.raises(InspectError, match=r"cut\.png: "):
+        read_image(tmp_path / "cut.png")
+
+
+@pytest.mark.parametrize("side", [8000, 60000])
+def test_a_huge_image_is_refused_by_its_header(tmp_path, side):
+    content = bytearray(cv2.imencode(".png", CLOTH)[1])
+    content[16:24] = struct.pack(">II", side, side)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    (tmp_path / "huge.png").write_bytes(content)
+    with pytest.raises(InspectError, match="64 megapixels"):
+        read_image(tmp_path / "huge.png")
+
+
+def test_further_pages_are_not_dropped_silently(tmp_path):
+    page = PIL.Image.fromarray(CLOTH)
+    page.save(tmp_path / "pages.tif", save_all=True, append_images=[page])
+    with pytest.raises(InspectError, match="several pictures"):
+        read_image(tmp_path / "pages.tif")
+
+
+def test_folders_are_in_natural_order_without_strays(tmp_path):
+    for name in "frame10.png", "Frame2.JPG", "frame1.png", "Thumbs.db", "._frame1.png", "notes.txt":
+        (tmp_path / name).touch()
+    assert [path.name for path in list_images(tmp_path)] == ["frame1.png", "Frame2.JPG", "frame10.png"]
+
+
+def test_a_video_gives_every_frame_and_says_when_it_is_cut(tmp_path):
+    path = write_video(tmp_path / "a.avi", good_frames(20)).rename(tmp_path / "rôle:1.AVI")
+    assert [frame.index for frame in open_source(str(path))] == list(range(20))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "breaks off" in str(list(open_source(str(path)))[-1])
+
+
+def test_a_streams_password_is_not_shown():
+    assert without_secrets("rtsp://me:p@ss@camera:554/main?key=1") == "rtsp://camera:554/main"

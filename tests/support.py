@@ -1,0 +1,54 @@
+"""Cloth and commands for tests."""
+
+import json
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import cv2
+
+from edge_inspect.sources.fabric import Fabric, Flaw
+from edge_inspect.sources.simulated import Simulated
+
+WIDTH, HEIGHT = 320, 240
+ROOT = Path(__file__).parents[1]
+COMMAND = str(Path(sysconfig.get_path("scripts"), "edge-inspect"))
+
+
+def camera(*flaws, width=WIDTH, height=HEIGHT, seed=7, **fabric):
+    return Simulated(Fabric(width, seed=seed, flaws=flaws, **fabric), height, ())
+
+
+def good_frames(count, *, seed=1, height=HEIGHT, **fabric):
+    view = camera(seed=seed, height=height, **fabric)
+    return [view.picture(i * (height + 7)) for i in range(count)]
+
+
+def flawed_frame(kind="hole", x=200, y=100, **fabric):
+    return camera(Flaw.at(kind, x, y), **fabric).picture(0)
+
+
+def write_images(folder, frames):
+    folder.mkdir(parents=True, exist_ok=True)
+    for i, frame in enumerate(frames):
+        cv2.imwrite(str(folder / f"frame{i}.png"), frame)
+    return folder
+
+
+def write_video(path, frames, rate=30):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate, frames[0].shape[1::-1])
+    for frame in frames:
+        writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+    writer.release()
+    return path
+
+
+def command(*arguments, **options):
+    """Run the installed command. It must never end in a traceback."""
+    done = subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
