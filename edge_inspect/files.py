@@ -1,10 +1,23 @@
-"""Writing files so that a power cut leaves the old one or the new one, never a part."""
+"""Files that are whole or are refused: atomic writing, and the checksummed container that holds a model."""
 
+import hashlib
+import lzma
 import os
 import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from edge_inspect.errors import InspectError
+
+Stored = TypeVar("Stored")
+Built = TypeVar("Built")
+
+MAX_BYTES = 128 << 20
+_FILTERS = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2, "preset": 1}]
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -30,3 +43,45 @@ def write_atomically(path: Path, content: bytes) -> None:
                 os.close(folder)
     except OSError as error:
         raise InspectError(f"{path}: cannot write it ({error.strerror}). Choose another place.") from error
+
+
+@dataclass(frozen=True)
+class Container:
+    """One kind of model file. docs/model-format.md gives the bytes."""
+
+    magic: bytes  # eight
+    version: int
+    kind: str
+    command: str  # that makes one
+
+    def pack(self, stored: object) -> bytes:
+        body = lzma.compress(msgspec.msgpack.encode(stored), filters=_FILTERS)
+        return self.magic + self.version.to_bytes(2, "little") + hashlib.sha256(body).digest() + body
+
+    def unpack(self, content: bytes, schema: type[Stored], build: Callable[[Stored], Built]) -> Built:
+        """`build` raises ValueError where the parts do not fit together."""
+        version, digest, body = int.from_bytes(content[8:10], "little"), content[10:42], content[42:]
+        if content[:8] != self.magic:
+            raise InspectError(f"this is no edge-inspect {self.kind}. Make one with `edge-inspect {self.command}`.")
+        if version > self.version:
+            raise InspectError(f"the model has format {version}, and this release reads {self.version}. Upgrade it.")
+        damaged = f"the model is cut short or damaged. Restore a copy, or {self.command.split()[-1]} again."
+        if version != self.version or hashlib.sha256(body).digest() != digest:
+            raise InspectError(damaged)
+        try:
+            return build(msgspec.msgpack.decode(lzma.LZMADecompressor().decompress(body, MAX_BYTES), type=schema))
+        except (lzma.LZMAError, msgspec.DecodeError, ValueError) as error:
+            raise InspectError(damaged) from error
+
+    def load(self, path: str | os.PathLike[str], from_bytes: Callable[[bytes], Built]) -> Built:
+        """Every error names the file."""
+        try:
+            with Path(path).open("rb") as file:
+                return from_bytes(file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES)))
+        except OSError as error:
+            raise InspectError(
+                f"{path}: cannot read the model ({error.strerror}). Check the name, or make one with "
+                f"`edge-inspect {self.command}`."
+            ) from error
+        except InspectError as error:
+            raise InspectError(f"{path}: {error}") from error

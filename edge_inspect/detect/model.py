@@ -1,7 +1,5 @@
 """What calibration learns, and the file that holds it. docs/model-format.md gives the bytes."""
 
-import hashlib
-import lzma
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,15 +12,11 @@ import numpy as np
 
 from edge_inspect.detect.features import Features
 from edge_inspect.detect.result import Box
-from edge_inspect.errors import InspectError
-from edge_inspect.files import write_atomically
+from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import MAX_SIDE_PX, MIN_SIDE_PX, check_not_too_large
 from edge_inspect.kernels.planes import Cells
 
-MAGIC = b"EDGEINSP"
-VERSION = 1
-MAX_BYTES = 128 << 20
-_FILTERS = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2, "preset": 1}]
+CONTAINER = Container(b"EDGEINSP", version=1, kind="model", command="calibrate")
 
 _Side = Annotated[int, msgspec.Meta(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
 
@@ -78,34 +72,19 @@ class Model:
 
     def to_bytes(self) -> bytes:
         tables = {name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.items()}
-        stored = vars(self) | {"tables": tables, "camera": dict(self.camera)}
-        body = lzma.compress(msgspec.msgpack.encode(stored), filters=_FILTERS)
-        return MAGIC + VERSION.to_bytes(2, "little") + hashlib.sha256(body).digest() + body
+        return CONTAINER.pack(vars(self) | {"tables": tables, "camera": dict(self.camera)})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        magic, version, digest, body = (
-            content[:8],
-            int.from_bytes(content[8:10], "little"),
-            content[10:42],
-            content[42:],
-        )
-        if magic != MAGIC:
-            raise InspectError("this is no edge-inspect model. Make one with `edge-inspect calibrate`.")
-        if version > VERSION:
-            raise InspectError(f"the model has format {version}, and this release reads {VERSION}. Upgrade it.")
-        damaged = "the model is cut short or damaged. Restore a copy, or calibrate again."
-        if version != VERSION or hashlib.sha256(body).digest() != digest:
-            raise InspectError(damaged)
-        try:
-            stored = msgspec.msgpack.decode(lzma.LZMADecompressor().decompress(body, MAX_BYTES), type=_Stored)
-            check_not_too_large(stored.width, stored.height)
-            tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
-            model = cls(stored.width, stored.height, stored.colour, stored.ruled, tables, stored.bits, stored.camera)
-            if model.features().missing:
-                raise InspectError(damaged)
-        except (lzma.LZMAError, msgspec.DecodeError, ValueError) as error:
-            raise InspectError(damaged) from error
+        return CONTAINER.unpack(content, _Stored, cls._from_stored)
+
+    @classmethod
+    def _from_stored(cls, stored: _Stored) -> Self:
+        check_not_too_large(stored.width, stored.height)
+        tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
+        model = cls(stored.width, stored.height, stored.colour, stored.ruled, tables, stored.bits, stored.camera)
+        if missing := model.features().missing:
+            raise ValueError(f"no table for {missing}")
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -114,13 +93,4 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        try:
-            with Path(path).open("rb") as file:
-                return cls.from_bytes(file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES)))
-        except OSError as error:
-            raise InspectError(
-                f"{path}: cannot read the model ({error.strerror}). Check the name, or make one with "
-                "`edge-inspect calibrate`."
-            ) from error
-        except InspectError as error:
-            raise InspectError(f"{path}: {error}") from error
+        return CONTAINER.load(path, cls.from_bytes)
