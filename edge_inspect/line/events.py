@@ -1,43 +1,143 @@
-"""What the loop tells its outputs."""
+"""What the loop tells its outputs.
 
-from dataclasses import dataclass
+Places on the cloth are in pixels, `along` the roll from its start and `across` it from the frame's edge.
+`mm_per_px` turns them into millimetres, where the scale is known.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Protocol, TypeAlias
 
-from edge_inspect.detect.result import Defect
+from edge_inspect.detect.result import Box, Kind
+from edge_inspect.frames import Pixels
 
 
 class State(StrEnum):
     STARTING = "starting"
+    UNCALIBRATED = "uncalibrated"
+    CALIBRATING = "calibrating"
     INSPECTING = "inspecting"
     BLIND = "blind"
     FAULT = "fault"
     ENDED = "ended"
 
 
+class Cause(StrEnum):
+    """The rule that stopped the machine."""
+
+    STRONG = "strong"
+    KIND = "kind"
+    SIZE = "size"
+    RUNNING = "running"
+    DENSITY = "density"
+    REPEAT = "repeat"
+    BLIND = "blind"
+    UNKNOWN = "unknown"
+
+
 @dataclass(frozen=True, slots=True)
 class Status:
-    """Sent when the state changes, and as a heartbeat."""
+    """The whole state. Sent at each change, and as a heartbeat."""
 
     state: State
-    reason: str
-    frames: int
-    dropped: int
-    defects: int
+    reason: str = ""
+    frames: int = 0
+    dropped: int = 0
+    defects: int = 0
+    """In this roll."""
+    warn: bool = False
+    stop: Cause | None = None
+    """Holds until a reset."""
+    may_run: bool = False
+    """The stop relay's level: false in a stop, and also before inspection begins and after it ends."""
+    notices: Mapping[str, str] = field(default_factory=dict)
+    """Trouble that does not halt inspection, by topic: `lens`, `travel`, `serial`, `log` and so on."""
+    roll: str = ""
+    along_px: int = 0
+    """The middle of the view."""
+    moving: bool = False
+    mm_per_px: float | None = None
+    fabric: str = ""
+    sensitivity: float = 1
+    calibration: float | None = None
+    """How far a calibration has come, from 0 to 1."""
+
+    @property
+    def fault(self) -> bool:
+        return self.state != State.INSPECTING
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One defect of the cloth, however many frames show it."""
+
+    number: int
+    """Counts from 1 in each roll."""
+    kind: Kind
+    score: int
+    along_px: int
+    across_px: int
+    """With `along_px`, its middle."""
+    length_px: int
+    width_px: int
+    running: bool = False
+    graded: bool = True
+    """False until it is known to be part of the cloth: it may be a hand."""
 
 
 @dataclass(frozen=True, slots=True)
 class Alarm:
+    """Sent once for each defect."""
+
+    finding: Finding
     frame: int
-    defect: Defect
+    box: Box
+    mm_per_px: float | None = None
+    picture: Pixels | None = field(default=None, compare=False, repr=False)
 
 
-Event: TypeAlias = Status | Alarm
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """More is known about a defect that has had its alarm."""
+
+    finding: Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Cloth that passed unseen."""
+
+    start_px: int
+    end_px: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Roll:
+    """The roll under the camera: sent when it begins, and now and then as it grows."""
+
+    id: str
+    name: str
+    fabric: str = ""
+    mm_per_px: float | None = None
+    start_px: int = 0
+    end_px: int = 0
+    width_px: int = 0
+    """How much of the cloth's width is inspected."""
+    along_px: int = 0
+    estimated_px: int = 0
+    """How much of the length was guessed, because travel could not be measured."""
+    defects: int = 0
+    ended: bool = False
+
+
+Event: TypeAlias = Status | Alarm | Revision | Gap | Roll
 
 
 class Output(Protocol):
     def send(self, event: Event) -> None:
-        """Called by the loop, so it must not block."""
+        """Called by the loop, so it must not block. Pass over the events that are of no use."""
 
     def close(self, deadline_s: float) -> None:
         """Drain until the monotonic clock reaches the deadline, then let go."""

@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from edge_inspect.detect.inspector import Inspector
-from edge_inspect.detect.result import Result
+from edge_inspect.detect.result import Box, Result
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Alarm, Event, Output, State, Status
+from edge_inspect.line.events import Alarm, Event, Finding, Output, State, Status
 from edge_inspect.sources.source import Frame, Source
 
 HEARTBEAT_S = 0.25
@@ -52,9 +52,13 @@ class Loop:
         else:
             self._frame_s = time.monotonic()
             self.frames += 1
-            self.defects += len(result.defects)
             for defect in result.defects:
-                self._send(Alarm(frame.index, defect))
+                self.defects += 1
+                x, y, width, height = box = Box(defect.x, defect.y, defect.width, defect.height)
+                finding = Finding(
+                    self.defects, defect.kind, defect.score, y + height // 2, x + width // 2, height, width
+                )
+                self._send(Alarm(finding, frame.index, box))
             self._report(*((State.BLIND, result.reason) if result.reason else (State.INSPECTING, "")))
         return True
 
@@ -69,7 +73,11 @@ class Loop:
     def _report(self, state: State, reason: str = "") -> None:
         if (state, reason) != self._state or time.monotonic() >= self._heartbeat_s:
             self._state, self._heartbeat_s = (state, reason), time.monotonic() + HEARTBEAT_S
-            self._send(Status(state, reason, self.frames, self._source.dropped, self.defects))
+            self._send(
+                Status(
+                    state, reason, self.frames, self._source.dropped, self.defects, may_run=state == State.INSPECTING
+                )
+            )
 
     def _send(self, event: Event) -> None:
         for output in self._outputs:

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 
-from edge_inspect.line.events import Alarm, Event, State
+from edge_inspect.line.events import Alarm, Event, State, Status
 
 
 class Console:
@@ -15,13 +15,13 @@ class Console:
 
     def send(self, event: Event) -> None:
         if isinstance(event, Alarm):
-            defect = event.defect
+            defect = event.finding
             fields = {"event": "defect", "frame": event.frame, **dataclasses.asdict(defect)}
             text = (
-                f"DEFECT {defect.kind} in frame {event.frame} at {defect.x},{defect.y}, "
-                f"{defect.width}x{defect.height} px, score {defect.score}"
+                f"DEFECT {defect.kind} in frame {event.frame} at {event.box.x},{event.box.y}, "
+                f"{event.box.width}x{event.box.height} px, score {defect.score}"
             )
-        elif (event.state, event.reason) != self._state:
+        elif isinstance(event, Status) and (event.state, event.reason) != self._state:
             self._state = event.state, event.reason
             fields = {"event": "state", **dataclasses.asdict(event)}
             counts = f"{event.frames} frames, {event.dropped} dropped, {event.defects} defects"

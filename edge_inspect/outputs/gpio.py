@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Alarm, Event, State
+from edge_inspect.line.events import Alarm, Event, State, Status
 
 ROLES = ("warn", "heartbeat")
 WARN_PULSE_S = 1
@@ -36,7 +36,7 @@ class Gpio:
     def send(self, event: Event) -> None:
         if isinstance(event, Alarm):
             self._warn_until_s = time.monotonic() + WARN_PULSE_S
-        elif event.state == State.INSPECTING:
+        elif isinstance(event, Status) and event.state == State.INSPECTING:
             self._beat = not self._beat
         self._set(warn=time.monotonic() < self._warn_until_s, heartbeat=self._beat)
 

@@ -1,18 +1,63 @@
 """The serial line protocol. docs/serial.md describes it byte by byte."""
 
 import binascii
+import re
 
-from edge_inspect.line.events import Alarm, Event
+from edge_inspect.line.events import Alarm, Status
+
+LONGEST_LINE = 200  # bytes, with the line's end
+MOST_NOTES, LONGEST_NOTE = 3, 8
+_COUNTS_WRAP = 2**31
+
+_FRAMED = re.compile(rb"\$(\d{1,5} RESET)\*([0-9A-F]{4})")
 
 
-def encode(event: Event, sequence: int) -> bytes:
-    if isinstance(event, Alarm):
-        defect = event.defect
-        words = (
-            f"DEFECT kind={defect.kind} score={defect.score} frame={event.frame} "
-            f"x={defect.x} y={defect.y} w={defect.width} h={defect.height}"
-        )
-    else:
-        words = f"STATE state={event.state} frames={event.frames} dropped={event.dropped} found={event.defects}"
-    body = f"{sequence % 65536} {words}".encode("ascii")
-    return b"$%b*%04X\r\n" % (body, binascii.crc_hqx(body, 0xFFFF))
+def encode(event: Status | Alarm, sequence: int) -> bytes:
+    fields = _defect_fields(event) if isinstance(event, Alarm) else _state_fields(event)
+    words = " ".join(f"{key}={value}" for key, value in fields.items())
+    body = f"{sequence % 65536} {'DEFECT' if isinstance(event, Alarm) else 'STATE'} {words}".encode("ascii")
+    return b"$%b*%b\r\n" % (body, _checksum(body))
+
+
+def is_reset(line: bytes) -> bool:
+    """Whether a received line asks for a reset: the bare word, or framed with a true checksum."""
+    line = line.strip().upper()
+    framed = _FRAMED.fullmatch(line)
+    return _checksum(framed[1]) == framed[2] if framed else line == b"RESET"
+
+
+def _state_fields(status: Status) -> dict[str, object]:
+    notes = [re.sub("[^a-z]", "", topic)[:LONGEST_NOTE] for topic in sorted(status.notices)[:MOST_NOTES]]
+    return {
+        "state": status.state,
+        "run": int(status.may_run),
+        "stop": int(status.stop is not None),
+        "warn": int(status.warn),
+        "fault": int(status.fault),
+        "cause": status.stop or "none",
+        "notes": ",".join(notes) or "none",
+        "frames": status.frames % _COUNTS_WRAP,
+        "dropped": status.dropped % _COUNTS_WRAP,
+        "found": status.defects % _COUNTS_WRAP,
+        **_position(status.along_px, status.mm_per_px),
+    }
+
+
+def _defect_fields(alarm: Alarm) -> dict[str, object]:
+    return {
+        "id": alarm.finding.number % _COUNTS_WRAP,
+        "kind": alarm.finding.kind,
+        "score": alarm.finding.score,
+        "frame": alarm.frame % _COUNTS_WRAP,
+        **dict(zip("xywh", alarm.box, strict=True)),
+        **_position(alarm.finding.along_px, alarm.mm_per_px),
+    }
+
+
+def _position(along_px: int, mm_per_px: float | None) -> dict[str, int]:
+    key, value = ("mm", round(along_px * mm_per_px)) if mm_per_px else ("px", along_px)
+    return {key: min(max(value, 1 - _COUNTS_WRAP), _COUNTS_WRAP - 1)}
+
+
+def _checksum(body: bytes) -> bytes:
+    return b"%04X" % binascii.crc_hqx(body, 0xFFFF)

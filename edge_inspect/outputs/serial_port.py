@@ -10,7 +10,7 @@ import time
 import serial
 
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Event
+from edge_inspect.line.events import Alarm, Event, Status
 from edge_inspect.outputs import protocol
 
 QUEUED_LINES = 4096
@@ -34,6 +34,8 @@ class SerialPort:
         self._thread.start()
 
     def send(self, event: Event) -> None:
+        if not isinstance(event, Status | Alarm):
+            return
         with contextlib.suppress(queue.Full):
             self._lines.put_nowait(protocol.encode(event, next(self._sequence)))
 
