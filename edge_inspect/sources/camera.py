@@ -1,79 +1,112 @@
 """USB cameras, with everything automatic locked so that the cloth looks the same at every start."""
 
-import sys
+import os
 import time
 from collections.abc import Mapping
 
 import cv2
 
 from edge_inspect.errors import InspectError
+from edge_inspect.frames import Pixels
+from edge_inspect.sources import v4l2
+from edge_inspect.sources.controls import FASTEST_RATE, HANG_S, RECALIBRATE, SETTLING_S, Adjustable
+from edge_inspect.sources.decoding import DECODERS
 from edge_inspect.sources.video import Capture
 
-SETTLING_S = 1.5
-LARGEST_UNCOMPRESSED = 640 * 480  # what USB 2 carries at 30 frames a second
+QUEUED_FRAMES = 4  # OpenCV's buffers
+MOST_DAMAGED_IN_A_ROW = 10
+_OTHER_ENCODINGS = {"GREY", "BGR3", "RGB3", "UYVY", "NV12", "YU12"}  # OpenCV converts these
+_REMEDY = "Check that it is plugged in and not in use, and that you are in the group `video`."
 
-# Each switch with its value for "manual", as V4L2 numbers them.
-_SWITCHES = {
-    "auto_exposure": (cv2.CAP_PROP_AUTO_EXPOSURE, 1),
-    "auto_white_balance": (cv2.CAP_PROP_AUTO_WB, 0),
-    "auto_focus": (cv2.CAP_PROP_AUTOFOCUS, 0),
-}
-_VALUES = {
-    "exposure": cv2.CAP_PROP_EXPOSURE,
-    "gain": cv2.CAP_PROP_GAIN,
-    "white_balance": cv2.CAP_PROP_WB_TEMPERATURE,
-    "focus": cv2.CAP_PROP_FOCUS,
-    "brightness": cv2.CAP_PROP_BRIGHTNESS,
-    "contrast": cv2.CAP_PROP_CONTRAST,
-    "saturation": cv2.CAP_PROP_SATURATION,
-    "sharpness": cv2.CAP_PROP_SHARPNESS,
-}
-_UNSUPPORTED = -1
+# A hung camera cannot be opened again until OpenCV gives up on it, by default after 10 s.
+os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", str(HANG_S))
 
 
-class Camera(Capture):
-    """Restores `settings`; without any, it lets the camera settle and locks what that chose."""
+class Camera(Capture, Adjustable):
+    """A camera on Linux. Restores `settings`; without any, it lets the camera settle and locks what that chose."""
 
-    live = True
-
-    def __init__(self, device: int | str, size: tuple[int, int] | None, settings: Mapping[str, float]) -> None:
-        capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if sys.platform == "linux" else cv2.CAP_ANY)
-        remedy = "Check that it is plugged in and not in use, and that you are in the group `video`."
-        super().__init__(f"camera {device}", capture, remedy)
+    def __init__(self, path: str, size: tuple[int, int] | None, settings: Mapping[str, float], *, grey: bool) -> None:
+        super().__init__(f"camera {path}", cv2.VideoCapture(path, cv2.CAP_V4L2), _REMEDY)
+        self._path, self._grey = path, grey
         try:
-            if size:
-                self._set_size(size)
-            self.settings = self._lock(settings or self._settle())
-        except InspectError:
+            self._choose_mode(size or self._size())
+            self._skip(1)  # some cameras reset their controls as they start to stream
+            self.ranges = {name: span for name, code in v4l2.VALUES.items() if (span := v4l2.control_range(path, code))}
+            self.settings = self._restore(settings) if settings else self._settle()
+            self._skip(QUEUED_FRAMES + 1)  # taken before the settings held
+        except OSError as error:
+            self.close()
+            raise InspectError(f"{self.name}: its controls do not answer ({error.strerror}). {_REMEDY}") from error
+        except BaseException:
             self.close()
             raise
 
-    def _set_size(self, size: tuple[int, int]) -> None:
-        if size[0] * size[1] > LARGEST_UNCOMPRESSED:
-            self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        if (given := self._size()) != size:
-            raise InspectError(
-                f"{self.name}: it gives {given[0]}x{given[1]}, not {size[0]}x{size[1]}. Calibrate at a size it has."
-            )
+    def _choose_mode(self, size: tuple[int, int]) -> None:
+        """The fastest at that size; of equals, an uncompressed one."""
+        usable = DECODERS.keys() | _OTHER_ENCODINGS
+        modes = [m for m in v4l2.modes(self._path) if (m.width, m.height) == size and m.encoding in usable]
+        best = max(modes, key=lambda m: (min(m.rate, FASTEST_RATE), m.encoding in ("YUYV", "GREY")), default=None)
+        if best:
+            self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*best.encoding))
+        self._resize(size)
+        if best and best.rate:
+            self._capture.set(cv2.CAP_PROP_FPS, min(round(best.rate), FASTEST_RATE))
+        # OpenCV's own decoding can answer a damaged JPEG with the frame before it.
+        self._decode = DECODERS.get(self._encoding())
+        self._capture.set(cv2.CAP_PROP_CONVERT_RGB, 0 if self._decode else 1)
+
+    def _next(self) -> Pixels | None:
+        for _ in range(MOST_DAMAGED_IN_A_ROW):
+            if (data := super()._next()) is None or self._decode is None:
+                return data
+            if (pixels := self._decode(data, self._size(), grey=self._grey)) is not None:
+                return pixels
+            self._index += 1
+        self.close()
+        raise InspectError(f"{self.name}: its frames arrive damaged. Check the cable, or use a smaller size.")
+
+    def _skip(self, frames: int) -> None:
+        if not all(self._capture.grab() for _ in range(frames)):
+            raise InspectError(f"{self.name}: it sends no frames. Check the cable; for a Pi camera, use `picamera`.")
 
     def _settle(self) -> dict[str, float]:
         end_s = time.monotonic() + SETTLING_S
-        while time.monotonic() < end_s and self._capture.grab():
-            pass
-        values = {name: self._capture.get(control) for name, control in _VALUES.items()}
-        return {name: value for name, value in values.items() if value != _UNSUPPORTED}
+        while time.monotonic() < end_s:
+            self._skip(1)
+        chosen = {name: v4l2.get(self._path, v4l2.VALUES[name]) for name in self.ranges}
+        self._turn_off_automatics()
+        return self._apply(chosen)
 
-    def _lock(self, settings: Mapping[str, float]) -> dict[str, float]:
-        for control, manual in _SWITCHES.values():
-            self._capture.set(control, manual)
-        values = {name: value for name, value in settings.items() if name in _VALUES}
+    def _restore(self, settings: Mapping[str, float]) -> dict[str, float]:
+        self._check(settings, RECALIBRATE)
+        self._turn_off_automatics()
+        taken = self._apply(settings)
+        for name, value in settings.items():
+            if taken[name] != value:  # drivers round without a word
+                raise InspectError(f"{self._cannot_set(name, value)}: it takes {taken[name]:g}. {RECALIBRATE}")
+        return taken
+
+    def _turn_off_automatics(self) -> None:
+        for control, off in v4l2.AUTOMATICS.values():
+            if v4l2.control_range(self._path, control):
+                v4l2.put(self._path, control, off)
+
+    def _apply(self, values: Mapping[str, float]) -> dict[str, float]:
+        taken: dict[str, float] = {}
         for name, value in values.items():
-            self._capture.set(_VALUES[name], value)
-            if (actual := self._capture.get(_VALUES[name])) != value:  # drivers clamp without a word
-                raise InspectError(
-                    f"{self.name}: its {name.replace('_', ' ')} is {actual:g} and cannot be set to {value:g}. "
-                    "If this is another camera, calibrate again."
-                )
-        return values
+            try:
+                v4l2.put(self._path, v4l2.VALUES[name], round(value))
+                taken[name] = v4l2.get(self._path, v4l2.VALUES[name])
+            except OSError as error:
+                raise InspectError(f"{self._cannot_set(name, value)} ({error.strerror}). {_REMEDY}") from error
+        return taken
+
+
+class UnlockedCamera(Capture):
+    """A camera on macOS or Windows, for trying things out. It keeps its automatics."""
+
+    live = True
+
+    def __init__(self, number: int, size: tuple[int, int] | None) -> None:
+        super().__init__(f"camera {number}", cv2.VideoCapture(number), "Check that it is plugged in and not in use.")
+        self._resize(size or self._size())

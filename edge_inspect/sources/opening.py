@@ -1,42 +1,70 @@
 """From what the user typed to a source."""
 
+import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from edge_inspect.errors import InspectError
-from edge_inspect.sources import simulated, video
-from edge_inspect.sources.camera import Camera
+from edge_inspect.sources import picamera, simulated, v4l2, video
+from edge_inspect.sources.camera import Camera, UnlockedCamera
+from edge_inspect.sources.controls import Adjustable, AttachedCamera
 from edge_inspect.sources.images import Images
 from edge_inspect.sources.newest import Newest
 from edge_inspect.sources.source import Source
 
 
+class RunningCamera(Newest):
+    """A USB or Pi camera. Any thread may `adjust(exposure=20)` within `ranges`; `settings` follows."""
+
+    def __init__(self, camera: Adjustable) -> None:
+        super().__init__(camera)
+        self.ranges, self.adjust = camera.ranges, camera.adjust
+
+
 def open_source(
-    address: str, *, size: tuple[int, int] | None = None, camera: Mapping[str, float] | None = None, bits: int = 16
+    address: str,
+    *,
+    size: tuple[int, int] | None = None,
+    camera: Mapping[str, float] | None = None,
+    bits: int = 16,
+    grey: bool = False,
 ) -> Source:
-    """Open an image, folder, video, camera index or device, stream URL or simulated cloth.
+    """Open an image, folder, video, camera index or device, `picamera[:N]`, stream URL or simulated cloth.
 
     `size` and `camera` set up a camera; `bits` is how many a 16-bit image file fills.
+    `grey` says that colour is not needed: frames then come grey where that is quicker.
     """
-    source = _open(address, size, camera or {}, bits)
+    source = _open(address, size, camera or {}, bits, grey)
+    if isinstance(source, Adjustable):
+        return RunningCamera(source)
     return Newest(source) if source.live else source
 
 
-def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float], bits: int) -> Source:
+def attached_cameras() -> list[AttachedCamera]:
+    """Pi cameras, then USB cameras, each under the address to open it by."""
+    return [*picamera.cameras(), *v4l2.cameras()]
+
+
+def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float], bits: int, grey: bool) -> Source:
     path = Path(address)
     if address.startswith(simulated.SCHEME):
         return simulated.open_simulated(address, size)
     if "://" in address:
         return video.Stream(address)
+    if pi := re.fullmatch(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?", address):
+        return picamera.PiCamera(int(pi[1] or 0), size, camera, grey=grey)
     try:
         if address and path.is_file():
-            return video.Video(path) if path.suffix.lower() in video.SUFFIXES else Images(path, bits)
+            return video.Video(path, grey=grey) if path.suffix.lower() in video.SUFFIXES else Images(path, bits)
         if address and path.is_dir():
             return Images(path, bits)
     except OSError as error:
         raise InspectError(f"{address}: cannot read it ({error.strerror}). Check the name.") from error
     if address.isdecimal() and len(address) < 4:
-        return Camera(int(address), size, camera)
+        if sys.platform != "linux":
+            return UnlockedCamera(int(address), size)
+        address = f"/dev/video{int(address)}"
     if address.startswith("/dev/"):
-        return Camera(address, size, camera)
+        return Camera(v4l2.follow(address), size, camera, grey=grey)
     raise InspectError(f"{address}: there is no such file, folder or camera. Check the name.")
