@@ -1,0 +1,1 @@
+"""Compiling a model and the kernels for a microcontroller."""
