@@ -14,17 +14,21 @@ from edge_inspect.kernels.program import Program
 TONE_FLOOR = 16  # two grey levels
 SLIT_SEGMENTS = 6  # of 16 px
 
-# Each gauge's threshold, as a multiple of what good cloth reaches. Long and wide zones average the
-# threads away and leave the slow drift of the cloth, which varies more from roll to roll.
+# Each gauge's threshold, as a multiple of what good cloth reaches. Small windows see the threads'
+# own randomness, which calibration samples well. Slits and the weave also see the loom's and the
+# line's speed, which change from roll to roll.
 MARGINS = {
-    "tone 4": 1.6,
+    "tone 4": 1.5,
     "tone 16": 1.8,
-    "tone 8": 1.8,
-    "tone 4 wide": 2.0,
-    "warp": 2.9,
-    "weft": 3.0,
-    "weave": 2.6,
-    "weave level": 2.3,
+    "tone 8": 1.7,
+    "tone 4 wide": 1.7,
+    "tone 4 weft": 1.7,
+    "spot": 1.6,
+    "patch": 2.1,
+    "warp": 2.3,
+    "weft": 3.1,
+    "weave": 2.8,
+    "weave patch": 2.3,
     "weave wide": 3.8,
     "hue": 2.5,
     "hue wide": 2.5,
@@ -92,12 +96,16 @@ class Features:
         program.log_tone(fine, TONE_FLOOR)
         self._level("tone", fine, rim=True)
         middle = program.halve(fine)
-        for name, tone in ("tone 4", fine), ("tone 8", middle), ("tone 16", program.halve(middle)):
-            source = program.unrule(tone, self.rectangles) if self._ruled else tone
-            distances = self._distances(name, Probe(source, 4, 4))
-            self._gauge(name, distances, 2)
-            if tone is fine:
-                self._gauge("tone 4 wide", distances, 16)
+        levels = [fine, middle, program.halve(middle)]
+        tone_4, tone_8, tone_16 = (program.unrule(tone, self.rectangles) if self._ruled else tone for tone in levels)
+        distances = self._distances("tone 4", Probe(tone_4, 4, 4))
+        self._gauge("tone 4", distances, 2, 2)
+        self._gauge("tone 4 wide", distances, 16, 16)
+        self._gauge("tone 4 weft", distances, 2, 32)
+        self._gauge("tone 8", self._distances("tone 8", Probe(tone_8, 4, 4)), 2, 2)
+        self._gauge("tone 16", self._distances("tone 16", Probe(tone_16, 4, 4)), 2, 2)
+        self._gauge("spot", self._distances("spot", Probe(program.stand_out(tone_4, (0, 2), (1, 5)))))
+        self._gauge("patch", self._distances("patch", Probe(program.stand_out(tone_16, (1, 7)))))
         program.blank(middle, self.rectangles, BLANK)
         program.brightness(middle, self.look.part(0, blindness.BRIGHTNESS))
 
@@ -110,11 +118,11 @@ class Features:
         self._gauge(name, self._distances(name, Probe(self.program.zone_sums(segments, *along), *across)))
 
     def _weave(self) -> None:
-        """The same tone with another texture: six contrasts over zones of about 30, 40 and 70 px."""
+        """The same tone with another texture: six contrasts over zones of about 30, 50 and 70 px."""
         program = self.program
         weave = self._centred("weave", program.halve(self.contrasts), blindness.FINE_WEAVE)
         self._gauge("weave", self._distances("weave", Probe(weave)))
-        self._gauge("weave level", self._distances("weave level", Probe(program.zone_sums(weave, 2, 2), summed=True)))
+        self._gauge("weave patch", self._distances("weave patch", Probe(program.stand_out(weave, (1, 7)), summed=True)))
         self._gauge("weave wide", self._distances("weave wide", Probe(program.zone_sums(weave, 4, 4))))
 
     def _hue(self) -> None:
@@ -142,11 +150,11 @@ class Features:
         metric = self._table(f"{name} metric")
         return None if metric is None else self.program.distances(probe.source, probe.down, probe.across, metric)
 
-    def _gauge(self, name: str, distances: Plane | None, zone: int = 1) -> None:
+    def _gauge(self, name: str, distances: Plane | None, down: int = 1, across: int = 1) -> None:
         settings = self._table(f"{name} gauge")
         if distances is None or settings is None:
             return
-        self.maps[name] = distances = self.program.zone_sums(distances, zone, zone) if zone > 1 else distances
+        self.maps[name] = distances = self.program.zone_sums(distances, down, across) if down * across > 1 else distances
         settings = settings.copy()
         settings[:, SPAN_Q6:] = np.minimum(np.rint(settings[:, SPAN_Q6:] / self._sensitivity), INT16_MAX)
         self.program.blank(distances, self.rectangles, BLANK)

@@ -1,5 +1,6 @@
 """Writing down a list of steps, with the memory that it needs."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,6 +91,15 @@ class Program:
         """A zone larger than the plane is cut down to it."""
         target = self.new(source.windows(min(down, source.rows), min(across, source.cols)))
         self._per_layer(Op.ZONE_SUMS, source, target)
+        return target
+
+    def stand_out(self, source: Plane, *reaches: tuple[int, int]) -> Plane:
+        """A layer for each layer of the source and each pair of an inner and an outer reach."""
+        widest = max(outer for _, outer in reaches)
+        side = 2 * widest + 1
+        target = self.new(source.padded(widest).windows(side, side)._replace(layers=source.layers * len(reaches)))
+        for i, (layer, reach) in enumerate(itertools.product(source.each_layer(), reaches)):
+            self._add(Op.STAND_OUT, target.layer(i), layer, table=reach)
         return target
 
     def log_tone(self, plane: Plane, floor: int) -> None:

@@ -16,6 +16,7 @@ from edge_inspect.kernels.logarithm import log_tone
 from edge_inspect.kernels.planes import Cells, Record, extent
 from edge_inspect.kernels.pyramid import halve
 from edge_inspect.kernels.quantiles import HIGH_Q8, centre, quantile, sample
+from edge_inspect.kernels.surround import stand_out
 from edge_inspect.kernels.weave import weave_contrasts
 from edge_inspect.kernels.zones import slits_across, slits_down, zone_sums
 
@@ -29,6 +30,7 @@ class Op(IntEnum):
     SLITS_DOWN = auto()
     SLITS_ACROSS = auto()
     ZONE_SUMS = auto()
+    STAND_OUT = auto()
     LOG_TONE = auto()
     SUBTRACT_FIELD = auto()
     UNRULE_DOWN = auto()
@@ -80,6 +82,8 @@ def run_step(
         slits_across(source, target, rows)
     elif op == Op.ZONE_SUMS:
         zone_sums(source, target, rows, scratch)
+    elif op == Op.STAND_OUT:
+        stand_out(source, target, table[0, 0], table[0, 1], rows, scratch)
     elif op == Op.LOG_TONE:
         log_tone(target, value, rows)
     elif op == Op.SUBTRACT_FIELD:

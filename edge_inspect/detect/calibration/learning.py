@@ -23,7 +23,6 @@ from edge_inspect.kernels.planes import Cells
 MIN_VIEWS = 1.5
 FEWEST_AFTER_LEAVING_OUT = 5
 MOST_LEFT_OUT_SHARE = 0.3
-DEFECT_RISES = 2.5  # times the median frame's
 SELVEDGE_RISE = 1.15
 MOST_LOOKS = 8
 MOST_EXCLUDED = 32
@@ -98,7 +97,7 @@ def _held_out(draft: Model, frames: list[Pixels]) -> tuple[Floats, Floats]:
 
 def _odd_frames(rises: Floats, looks: Floats) -> dict[int, str]:
     """The few frames that stand far out from the rest, and why."""
-    oddness = (rises / np.maximum(np.median(rises, axis=0), thresholds.LEAST_RISE)).max(axis=1) / DEFECT_RISES
+    oddness = (rises / thresholds.robust_spans(rises)).max(axis=1)
     offsets = looks - np.median(looks, axis=0)
     strangeness = np.maximum(
         np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.FARTHEST_LOOK),

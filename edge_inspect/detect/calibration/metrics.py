@@ -38,8 +38,8 @@ def learn_metrics(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
     metrics: dict[str, Cells] = {}
     for name, probe in probes.items():
         # On plain cloth, the weave's slow drift would pass for classes.
-        patterned = not name.startswith("weave") or draft.ruled or any(map(has_pattern, metrics.values()))
-        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), try_pattern=patterned)
+        patterned = probe.down * probe.across > 1 or name.startswith("hue") or any(map(has_pattern, metrics.values()))
+        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), try_pattern=patterned and not probe.summed)
     return metrics
 
 

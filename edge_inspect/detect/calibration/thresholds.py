@@ -49,8 +49,17 @@ def read(model: Model, frames: Sequence[Pixels]) -> Readings:
 
 def spans(rises: Floats, views: float) -> Floats:
     """The rise at which each gauge alarms. Less cloth shows less of what is normal, and widens it."""
-    margins = np.array(list(MARGINS.values())[: rises.shape[1]]) * max(FULL_VIEWS / views, 1) ** 0.1
-    return np.asarray(margins * np.maximum(np.percentile(rises, HIGH_PERCENTILE, axis=0), LEAST_RISE), np.float32)
+    return _spans(rises, HIGH_PERCENTILE, max(FULL_VIEWS / views, 1) ** 0.1)
+
+
+def robust_spans(rises: Floats) -> Floats:
+    """Nearly the same, but unmoved by defects in a third of the frames."""
+    return _spans(rises, 60, 1.4)
+
+
+def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
+    margins = widening * np.array(list(MARGINS.values())[: rises.shape[1]])
+    return np.asarray(margins * np.maximum(np.percentile(rises, percentile, axis=0), LEAST_RISE), np.float32)
 
 
 def gauge_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:

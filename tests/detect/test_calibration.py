@@ -1,0 +1,136 @@
+import re
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import HEIGHT, ROOT, camera, flawed_frame, good_frames
+
+from edge_inspect import InspectError, Inspector, calibrate, extend
+from edge_inspect.detect.calibration import Sample, learn
+from edge_inspect.sources.fabric import Flaw
+
+
+def faint_spot(depth=0.2, seed=5):
+    (frame,) = good_frames(1, seed=seed)
+    return (frame * (1 - depth * cv2.circle(np.zeros(frame.shape), (90, 150), 5, 1, -1))).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("count", "spoilt"), [(8, [2]), (10, [0, 9]), (24, [3, 4, 5, 6, 20])])
+def test_frames_with_defects_are_left_out_and_do_not_blunt_the_model(count, spoilt):
+    frames = good_frames(count)
+    clean = Inspector(calibrate(frames)).inspect(faint_spot()).score
+    for i, kind in zip(spoilt, ["stain", "hole", "broken end", "weft bar", "thin place"], strict=False):
+        frames[i] = flawed_frame(kind, seed=100 + i)
+    calibration = learn(Sample.of(frames))
+    assert [frame.name for frame in calibration.left_out] == [f"frame {i}" for i in spoilt]
+    assert Inspector(calibration.model).inspect(faint_spot()).score > 0.8 * clean > 1000
+
+
+def test_a_few_dark_or_foreign_frames_are_left_out():
+    frames = [*good_frames(10), np.zeros((240, 320), np.uint8), *good_frames(1, seed=9, pattern="checks")]
+    assert [frame.name for frame in learn(Sample.of(frames)).left_out] == ["frame 10", "frame 11"]
+
+
+def test_good_cloth_leaves_nothing_to_report():
+    for weave in "woven", "twill", "knitted":
+        assert len(learn(Sample.of(good_frames(24, weave=weave))).summary()) == 1
+
+
+def test_a_line_through_all_the_cloth_is_reported():
+    frames = good_frames(16)
+    for frame in frames:
+        frame[:, 100:103] //= 2
+    calibration = learn(Sample.of(frames))
+    (mark,) = calibration.marks
+    assert mark.x < 100 < mark.x + mark.width
+    assert mark.height >= HEIGHT - 16
+    assert Inspector(calibration.model).inspect(flawed_frame("broken end")).verdict == "defect"
+
+
+@pytest.mark.parametrize("pattern", ["plain", "checks", "dots"])
+def test_repeats_of_a_standing_picture_count_once(pattern):
+    view = camera(pattern=pattern)
+    places = [0, 0, 0.3, 500, 0, 500, 1000, 1003, 1500, 1000]
+    assert Sample.of(view.picture(place) for place in places).distinct == 4
+    assert Sample.of(good_frames(20, pattern=pattern)).views == 20
+
+
+def test_new_cloth_is_measured_on_a_slow_loom():
+    view = camera()
+    assert Sample.of(view.picture(1.7 * i) for i in range(600)).views == pytest.approx(1 + 1020 / HEIGHT, rel=0.15)
+
+
+def test_the_sample_is_bounded_seeded_and_spread():
+    first, second = (Sample.of(good_frames(200, width=96, height=96)) for _ in range(2))
+    numbers = [kept.number for kept in first.frames]
+    assert numbers == [kept.number for kept in second.frames]
+    assert len(numbers) == 64
+    assert 70 < np.median(numbers) < 130
+
+
+@pytest.mark.parametrize("frames", [[], good_frames(7), good_frames(3) * 5])
+def test_too_little_cloth_is_refused(frames):
+    with pytest.raises(InspectError, match="at least 8"):
+        calibrate(frames)
+
+
+@pytest.mark.parametrize("frame", [None, np.zeros((240, 320)), np.zeros((240, 320, 2), np.uint8), np.zeros(9, np.uint8)])
+def test_what_is_no_frame_is_refused(model, frame):
+    for use in Inspector(model).inspect, lambda frame: calibrate([frame]):
+        with pytest.raises(InspectError, match="a frame must be"):
+            use(frame)
+
+
+def test_views_and_read_only_frames_judge_the_same(model):
+    inspector, frame = Inspector(model), flawed_frame()
+    frozen = frame.copy()
+    frozen.flags.writeable = False
+    forms = frozen, np.asfortranarray(frame), np.repeat(frame, 2, axis=1)[:, ::2], cv2.cvtColor(frame, cv2.COLOR_GRAY2BGRA)
+    assert {inspector.inspect(form) for form in forms} == {inspector.inspect(frame)}
+
+
+@settings(max_examples=10)
+@given(st.integers(64, 200), st.integers(64, 200), st.booleans())
+def test_any_size_finds_a_hole(width, height, colour):
+    size = {"width": width, "height": height, "colour": colour}
+    inspector = Inspector(calibrate(good_frames(16, **size)))
+    assert inspector.inspect(good_frames(1, seed=2, **size)[0]).verdict == "good"
+    assert inspector.inspect(flawed_frame("hole", 30, 30, **size)).peak == pytest.approx((30, 30), abs=12)
+
+
+def test_sensitivity_scales_the_score(model):
+    usual = Inspector(model).inspect(faint_spot()).score
+    for sensitivity in 0.25, 2:
+        assert Inspector(model, sensitivity=sensitivity).inspect(faint_spot()).score == pytest.approx(
+            usual * sensitivity, rel=0.03
+        )
+    for sensitivity in 0, 5, float("nan"):
+        with pytest.raises(InspectError, match="sensitivity"):
+            Inspector(model, sensitivity=sensitivity)
+
+
+def test_extending_passes_like_cloth_and_still_finds_defects(model):
+    def neps(seed):
+        return faint_spot(-0.25, seed)
+
+    assert Inspector(model).inspect(neps(5)).verdict == "defect"
+    inspector = Inspector(extend(model, [neps(5), neps(6), neps(7)]))
+    assert [inspector.inspect(neps(seed)).verdict for seed in range(5, 12)] == ["good"] * 7
+    for kind in "hole", "stain", "broken end", "thin place":
+        assert inspector.inspect(flawed_frame(kind)).verdict == "defect"
+
+
+def test_extending_refuses_what_would_hide_defects(model):
+    torn = camera(Flaw("hole", 150, 120, 90, 60)).picture(0)
+    for frame, cause in (torn, "hide real defects"), (torn // 9, "light"), (torn[:99], "frame 0: the frame is 320x99"):
+        with pytest.raises(InspectError, match=cause):
+            extend(model, [frame])
+
+
+def test_the_documented_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
+    exec(example, {"good_frames": good_frames(8), "frame": flawed_frame()})
+    assert capsys.readouterr().out.startswith("spot ")
