@@ -58,21 +58,39 @@ def zone_sums(cells, down, across):
     return cells
 
 
-def damp_rim(cells, gains):
+def stand_out(cells, inner, outer):
+    def mean(reach, values=cells):
+        for _ in range(2):
+            sums = sliding_window_view(mirror(values, reach), 2 * reach + 1, axis=0).sum(axis=-1)
+            values = (sums * (65536 // (2 * reach + 1)) >> 16).T
+        return values
+
+    return clamp(mean(inner) - mean(outer))
+
+
+def untilt(cells):
     cells = cells.astype(int)
-    for depth in 1, 0:
-        for side, view in enumerate((cells, cells[::-1], cells.T, cells.T[::-1])):
-            view[depth] = view[depth + 1] + ((view[depth] - view[depth + 1]) * gains[side, depth] >> 8)
+    down, across = (quantile(s, 128) if s.size else 0 for s in (cells[4:] - cells[:-4], cells[:, 4:] - cells[:, :-4]))
+    y, x = np.indices(cells.shape)
+    return clamp(cells - ((y - len(cells) // 2) * down + (x - cells.shape[1] // 2) * across) // 4)
+
+
+def quieten_rim(cells, gains):
+    cells = cells.astype(int)
+    for view, side in zip((cells, cells[::-1], cells.T, cells.T[::-1]), gains, strict=True):
+        view[:4] = view[:4] * side[: len(view), None] >> 8
     return cells
+
+
+def mirror(cells, reach):
+    index = abs(np.arange(-reach, len(cells) + reach))
+    return cells[np.maximum(np.minimum(index, 2 * (len(cells) - 1) - index), 0)].astype(int)
 
 
 def unrule(cells):
     for _ in range(2):
-        size = len(cells)
-        index = abs(np.arange(-16, size + 16))
-        index = np.maximum(np.minimum(index, 2 * (size - 1) - index), 0)
-        sums = sliding_window_view(cells[index].astype(int), 16, axis=0).sum(axis=-1)
-        cells = clamp(cells - ((sums[:size] >> 1) + (sums[17:] >> 1) + 8 >> 4)).T
+        sums = sliding_window_view(mirror(cells, 16), 16, axis=0).sum(axis=-1)
+        cells = clamp(cells - ((sums[: len(cells)] >> 1) + (sums[17:] >> 1) + 8 >> 4)).T
     return cells
 
 
@@ -151,12 +169,13 @@ def read_gauge(cells, plane, floor, span_q6):
 
 def locate(finest, plane, readings):
     score, x, y, width, height = readings[readings[:, 0].argmax(), :5].tolist()
+    width, height = min(width, 96), min(height, 96)
     base, limit = readings[0, 7:9].tolist()
     xs, ys = pixel(plane, *np.indices(finest.shape))
     inside = (x - width // 2 < xs + plane.step_x) & (xs <= x + width // 2)
     inside &= (y - height // 2 < ys + plane.step_y) & (ys <= y + height // 2)
     window = np.where(inside, finest.astype(int), -(10**6))
-    if window.max() - base > (limit - base) * 160 // 256:
+    if window.max() - base > (limit - base) * 192 // 256:
         x, y = xs.flat[window.argmax()], ys.flat[window.argmax()]
     return score, x, y
 
@@ -172,7 +191,7 @@ def blindness(look, looks, readings):
     conditions = [
         (change[:, 0].max() < -683, 1),
         (change[:, 0].min() > 576, 2),
-        (distance.min() <= 480**2 and fine_roughness <= 64, 0),
+        (distance.min() <= 480**2 and fine_roughness <= (16 if coarse_roughness > 128 else 64), 0),
         (look[0] >= 1741, 2),
         (weave[distance.argmin(), 0].sum() > -258 or coarse_roughness > 16, 5),
         (coarse_roughness < 2, 4),

@@ -1,103 +1,133 @@
 """From the gauges' maps to one box for each defect."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.frames import MAX_SIDE_PX
 from edge_inspect.kernels import gauge
 from edge_inspect.kernels.planes import INT16_MAX, Cells, Plane
 
 OUTLINE_SHARE = 0.6  # of the threshold: a defect goes on as far as this, so that a faint line stays whole
-REACH_SHARE = 0.36  # of a window's side: how far from its middle a window still responds well
+CLEAR_SCORE = 2500  # from here on, one gauge's outline of a defect is complete
+ECHO_RATIO = 5  # what is this much weaker than a defect close by is only its echo
+ECHO_PX = 64
 SMALLEST_PX = 8
 LARGEST_SPOT_PX = 64
 LINE_RATIO = 3
 MOST_PER_GAUGE = 64
 
-Span = tuple[float, float]
+
+class _Span(NamedTuple):
+    low: float
+    high: float
+
+    def grown(self, by: float) -> "_Span":
+        """Shrinking stops at the middle."""
+        by = max(by, (self.low - self.high) / 2)
+        return _Span(self.low - by, self.high + by)
+
+    def touches(self, other: "_Span") -> bool:
+        return self.low <= other.high and other.low <= self.high
+
+    def joined(self, other: "_Span") -> "_Span":
+        return _Span(min(self.low, other.low), max(self.high, other.high))
 
 
-@dataclass
-class _Patch:
-    """Neighbouring windows of one gauge: the span of their middles along x and y, and their reach."""
+class _Side(NamedTuple):
+    """A patch along x or y: the middles of its windows, half a window, and whether it meets the map's ends."""
 
-    middles: tuple[Span, Span]
-    at_border: tuple[tuple[bool, bool], tuple[bool, bool]]
-    reach: tuple[float, float]
+    middles: _Span
+    reach: float
+    at_start: bool
+    at_end: bool
+
+    def likely(self, score: int) -> _Span:
+        """A faint defect must fill its windows; a strong one shows from their edge."""
+        low, high = self.middles.grown(self.reach * max(0.36 - 0.25 * math.log2(score / gauge.THRESHOLD), -0.25))
+        long = high - low > 2 * self.reach  # if it then meets the map's end, it goes on to the frame's
+        return _Span(0 if long and self.at_start else low, MAX_SIDE_PX if long and self.at_end else high)
+
+    def certain(self) -> _Span:
+        return self.middles.grown(-0.8 * self.reach)
+
+
+class _Patch(NamedTuple):
+    """Neighbouring windows of one gauge that are over its threshold."""
+
+    sides: tuple[_Side, _Side]
     score: int
 
-    def grown(self, share: float) -> list[Span]:
-        """The span, moved outwards by a share of the reach; inwards, no further than its middle."""
-        spans = []
-        for (low, high), reach in zip(self.middles, self.reach, strict=True):
-            growth = max(share * reach, (low - high) / 2)
-            spans.append((low - growth, high + growth))
-        return spans
 
-    def outline(self) -> list[Span]:
-        """Where the defect most likely is. A faint one must fill its windows; a strong one shows from their edge."""
-        spans = self.grown(max(0.5 - 0.4 * math.log2(self.score / gauge.THRESHOLD), -0.75))
-        for axis, ((low, high), (first, last)) in enumerate(zip(spans, self.at_border, strict=True)):
-            if high - low > 2 * self.reach[axis]:  # a long one that meets the map's border goes on to the frame's
-                spans[axis] = (0 if first else low, math.inf if last else high)
-        return spans
-
-
-@dataclass
+@dataclass(eq=False)
 class _Group:
-    spans: list[Span]
+    spans: list[_Span]
+    first_score: int
     score: int
 
-    def touches(self, spans: list[Span]) -> bool:
-        return all(a[0] <= b[1] and b[0] <= a[1] for a, b in zip(self.spans, spans, strict=True))
-
-    def take(self, spans: list[Span], score: int) -> None:
-        self.spans = [(min(a[0], b[0]), max(a[1], b[1])) for a, b in zip(self.spans, spans, strict=True)]
-        self.score = max(self.score, score)
+    def within(self, patch: _Patch, margin: float = 0) -> bool:
+        pairs = zip(self.spans, patch.sides, strict=True)
+        return all(span.touches(side.middles.grown(side.reach + margin)) for span, side in pairs)
 
 
 def find_defects(maps: Sequence[tuple[Plane, Cells]], readings: Cells, frame: Box) -> tuple[Defect, ...]:
     """The finest gauge that sees a defect draws its box. Coarser ones add only what must lie beyond it."""
-    patches = [
-        patch
-        for (plane, cells), reading in zip(maps, readings.tolist(), strict=True)
-        if reading[gauge.SCORE] >= gauge.THRESHOLD
-        for patch in _patches(plane, cells, reading[gauge.BASE], reading[gauge.LIMIT])
-    ]
     groups: list[_Group] = []
-    for patch in sorted(patches, key=lambda patch: patch.reach[0] * patch.reach[1]):
-        around, certain = patch.grown(1), patch.grown(-1.2)
-        near = [group for group in groups if group.touches(around)]
-        if not near:
-            groups.append(_Group(patch.outline(), patch.score))
-            continue
-        first, *others = near
-        first.take(certain if any(high > low for low, high in certain) else first.spans, patch.score)
-        for other in others:
-            first.take(other.spans, other.score)
-            groups.remove(other)
+    gauges = sorted(zip(maps, readings.tolist(), strict=True), key=lambda pair: pair[0][0].width * pair[0][0].height)
+    for (plane, cells), reading in gauges:
+        if reading[gauge.SCORE] >= gauge.THRESHOLD:
+            patches = _patches(plane, cells, reading[gauge.BASE], reading[gauge.LIMIT])
+            for patch in sorted(patches, key=lambda patch: -patch.score)[:MOST_PER_GAUGE]:
+                _add(patch, groups)
     return tuple(sorted((_defect(group, frame) for group in groups), key=lambda defect: -defect.score))
 
 
-def _patches(plane: Plane, cells: Cells, base: int, limit: int) -> list[_Patch]:
-    outline = cv2.compare(cells, np.full(1, base + OUTLINE_SHARE * (limit - base)), cv2.CMP_GE)
-    contours, _ = cv2.findContours(outline, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    middle_x, middle_y = plane.left + plane.width / 2, plane.top + plane.height / 2
-    patches = []
-    for x, y, cols, rows in map(cv2.boundingRect, contours):
-        peak = int(cells[y : y + rows, x : x + cols].max())
-        if peak >= limit:
-            left, top = middle_x + (x - 0.5) * plane.step_x, middle_y + (y - 0.5) * plane.step_y
-            middles = (left, left + cols * plane.step_x), (top, top + rows * plane.step_y)
-            at_border = (x == 0, x + cols == plane.cols), (y == 0, y + rows == plane.rows)
-            reach = (REACH_SHARE * plane.width, REACH_SHARE * plane.height)
-            score = min((peak - base) * gauge.THRESHOLD // (limit - base), INT16_MAX)
-            patches.append(_Patch(middles, at_border, reach, score))
-    return sorted(patches, key=lambda patch: -patch.score)[:MOST_PER_GAUGE]
+def _add(patch: _Patch, groups: list[_Group]) -> None:
+    near = [group for group in groups if group.within(patch)]
+    if not near:
+        if not any(group.score > ECHO_RATIO * patch.score and group.within(patch, ECHO_PX) for group in groups):
+            groups.append(_Group([side.likely(patch.score) for side in patch.sides], patch.score, patch.score))
+        return
+    strongest = max(near, key=lambda group: group.score)
+    strongest.score = max(strongest.score, patch.score)
+    spans = strongest.spans
+    for group in near:
+        spans = [a.joined(b) for a, b in zip(spans, group.spans, strict=True)]
+    pairs = [(span, side.certain(), side.reach) for span, side in zip(spans, patch.sides, strict=True)]
+    covered = all(span.low - reach <= sure.low and sure.high <= span.high + reach for span, sure, reach in pairs)
+    if covered and all(group.first_score >= max(CLEAR_SCORE, 0.75 * patch.score) for group in near):
+        return
+    strongest.spans = [span.joined(sure) if sure.high > sure.low else span for span, sure, _ in pairs]
+    groups[:] = [group for group in groups if group is strongest or group not in near]
+
+
+def _patches(plane: Plane, cells: Cells, base: int, limit: int) -> Iterator[_Patch]:
+    outline = base + OUTLINE_SHARE * (limit - base)
+    for x, y, cols, rows in _islands(cells, outline):
+        island = cells[y : y + rows, x : x + cols]
+        if (peak := int(island.max())) < limit:
+            continue
+        echo = base + (peak - base) / ECHO_RATIO
+        for left, top, width, height in _islands(island, echo) if echo > limit else [(0, 0, cols, rows)]:
+            peak = int(island[top : top + height, left : left + width].max())
+            across = _side(x + left, width, plane.cols, plane.left, plane.width, plane.step_x)
+            down = _side(y + top, height, plane.rows, plane.top, plane.height, plane.step_y)
+            yield _Patch((across, down), min((peak - base) * gauge.THRESHOLD // (limit - base), INT16_MAX))
+
+
+def _islands(cells: Cells, level: float) -> list[Sequence[int]]:
+    above = (cells >= np.int16(math.ceil(level))).view(np.uint8)
+    return [cv2.boundingRect(line) for line in cv2.findContours(above, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
+
+
+def _side(first: int, count: int, cells: int, origin: int, window: int, step: int) -> _Side:
+    low = origin + window / 2 + (first - 0.5) * step
+    return _Side(_Span(low, low + count * step), window / 2, first == 0, first + count == cells)
 
 
 def _defect(group: _Group, frame: Box) -> Defect:
@@ -111,7 +141,7 @@ def _defect(group: _Group, frame: Box) -> Defect:
     return Defect(x, y, width, height, group.score, kind)
 
 
-def _pixels(span: Span, size: int) -> tuple[int, int]:
-    low, high = max(span[0], 0), min(span[1], size)
+def _pixels(span: _Span, size: int) -> tuple[int, int]:
+    low, high = max(span.low, 0), min(span.high, size)
     length = max(round(high - low), SMALLEST_PX)
     return min(max(round((low + high - length) / 2), 0), size - length), length

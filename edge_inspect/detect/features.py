@@ -18,17 +18,17 @@ SLIT_SEGMENTS = 6  # of 16 px
 # own randomness, which calibration samples well. Slits and the weave also see the loom's and the
 # line's speed, which change from roll to roll.
 MARGINS = {
-    "tone 4": 1.5,
+    "tone 4": 1.6,
     "tone 16": 1.8,
-    "tone 8": 1.7,
+    "tone 8": 1.8,
     "tone 4 wide": 1.7,
     "tone 4 weft": 1.7,
-    "spot": 1.6,
+    "spot": 1.7,
     "patch": 2.1,
     "warp": 2.3,
     "weft": 3.1,
     "weave": 2.8,
-    "weave patch": 2.3,
+    "weave patch": 3.0,
     "weave wide": 3.8,
     "hue": 2.5,
     "hue wide": 2.5,
@@ -55,6 +55,7 @@ class Features:
         self.missing: list[str] = []
         self.levelled: dict[str, Plane] = {}
         self.probes: dict[str, Probe] = {}
+        self.distances: dict[str, Plane] = {}
         self.maps: dict[str, Plane] = {}
         self.gauges = list(MARGINS) if colour else list(MARGINS)[:-_HUE_GAUGES]
         self.readings = program.new(Plane(len(self.gauges), READING_SIZE))
@@ -94,10 +95,13 @@ class Features:
         program = self.program
         fine = program.halve(half)
         program.log_tone(fine, TONE_FLOOR)
-        self._level("tone", fine, rim=True)
+        self._level("tone", fine)
         middle = program.halve(fine)
-        levels = [fine, middle, program.halve(middle)]
-        tone_4, tone_8, tone_16 = (program.unrule(tone, self.rectangles) if self._ruled else tone for tone in levels)
+        if self._ruled:
+            levels = fine, middle, program.halve(middle)
+            tone_4, tone_8, tone_16 = (program.unrule(tone, self.rectangles) for tone in levels)
+        else:
+            tone_4, tone_8, tone_16 = fine, middle, program.untilt(program.halve(middle))
         distances = self._distances("tone 4", Probe(tone_4, 4, 4))
         self._gauge("tone 4", distances, 2, 2)
         self._gauge("tone 4 wide", distances, 16, 16)
@@ -113,7 +117,7 @@ class Features:
         """Broken ends and bars: the log tone along slits of 2 by 96 px, compared with their neighbours."""
         segments = self.program.slits(half, down=down)
         self.program.log_tone(segments, 8 * TONE_FLOOR)
-        self._level(name, segments, rim=True)
+        self._level(name, segments)
         along, across = ((SLIT_SEGMENTS, 1), (1, 8)) if down else ((1, SLIT_SEGMENTS), (8, 1))
         self._gauge(name, self._distances(name, Probe(self.program.zone_sums(segments, *along), *across)))
 
@@ -131,12 +135,10 @@ class Features:
         self._gauge("hue", self._distances("hue", Probe(hue)))
         self._gauge("hue wide", self._distances("hue wide", Probe(self.program.zone_sums(hue, 4, 4))))
 
-    def _level(self, name: str, plane: Plane, *, rim: bool = False) -> None:
+    def _level(self, name: str, plane: Plane) -> None:
         self.levelled[name] = plane
         if (field := self._table(f"{name} field")) is not None:
             self.program.subtract_field(plane, field)
-        if rim and (gains := self._table(f"{name} rim")) is not None:
-            self.program.damp_rim(plane, gains)
 
     def _centred(self, name: str, plane: Plane, place_in_look: int) -> Plane:
         self._level(name, plane)
@@ -147,14 +149,20 @@ class Features:
 
     def _distances(self, name: str, probe: Probe) -> Plane | None:
         self.probes[name] = probe
-        metric = self._table(f"{name} metric")
-        return None if metric is None else self.program.distances(probe.source, probe.down, probe.across, metric)
+        if (metric := self._table(f"{name} metric")) is None:
+            return None
+        self.distances[name] = distances = self.program.distances(probe.source, probe.down, probe.across, metric)
+        if (gains := self._table(f"{name} rim")) is not None:
+            self.program.quieten_rim(distances, gains)
+        return distances
 
     def _gauge(self, name: str, distances: Plane | None, down: int = 1, across: int = 1) -> None:
         settings = self._table(f"{name} gauge")
         if distances is None or settings is None:
             return
-        self.maps[name] = distances = self.program.zone_sums(distances, down, across) if down * across > 1 else distances
+        self.maps[name] = distances = (
+            self.program.zone_sums(distances, down, across) if down * across > 1 else distances
+        )
         settings = settings.copy()
         settings[:, SPAN_Q6:] = np.minimum(np.rint(settings[:, SPAN_Q6:] / self._sensitivity), INT16_MAX)
         self.program.blank(distances, self.rectangles, BLANK)

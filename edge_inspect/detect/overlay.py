@@ -62,7 +62,7 @@ def _bgr(frame: Pixels) -> Pixels:
 
 def _label_box(picture: Pixels, box: Box, text: str, colour: tuple[int, int, int]) -> None:
     cv2.rectangle(picture, (box.x - 3, box.y - 3), (box.x + box.width + 2, box.y + box.height + 2), colour, 2)
-    _label(picture, text, box.x - 4, box.y - 4, colour)
+    _label(picture, text, box.x - 4, box.y - 4 if box.y > 32 else min(box.y + box.height + 28, len(picture)), colour)
 
 
 def _label(picture: Pixels, text: str, left: int, bottom: int, colour: tuple[int, int, int]) -> None:

@@ -63,11 +63,13 @@ def blindness(look: Cells, looks: Cells, readings: Cells) -> int:
     if look[BRIGHTNESS] > brightest + BRIGHTEST:
         return GLARE
     distance, sharpening = _nearest_look(look, looks)
-    if distance <= FARTHEST_LOOK * FARTHEST_LOOK and readings[FINE_TONE, ROUGHNESS_Q4] <= ROUGHEST_Q4:
+    fine, coarse = readings[FINE_TONE, ROUGHNESS_Q4], readings[COARSE_TONE, ROUGHNESS_Q4]
+    another_pattern = fine > ROUGHEST_Q4 or (fine > ROUGHER_Q4 and coarse > 2 * ROUGHEST_Q4)
+    if distance <= FARTHEST_LOOK * FARTHEST_LOOK and not another_pattern:
         return SEEING
     if look[BRIGHTNESS] >= NEARLY_WHITE:
         return GLARE
-    if sharpening > 3 * SOFTER or readings[COARSE_TONE, ROUGHNESS_Q4] > ROUGHER_Q4:
+    if sharpening > 3 * SOFTER or coarse > ROUGHER_Q4:
         return ANOTHER_CLOTH
     # Blur spares the cloth's coarse unevenness; an empty view has none.
-    return NO_CLOTH if readings[COARSE_TONE, ROUGHNESS_Q4] < FEATURELESS_Q4 else OUT_OF_FOCUS
+    return NO_CLOTH if coarse < FEATURELESS_Q4 else OUT_OF_FOCUS

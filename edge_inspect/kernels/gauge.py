@@ -11,7 +11,8 @@ FLOOR, SPAN_Q6 = range(2)  # a gauge's settings
 SCORE, X, Y, WIDTH, HEIGHT, PEAK, MEDIAN, BASE, LIMIT, ROUGHNESS_Q4 = range(10)
 READING_SIZE = 10
 MOST_DULLING = 4
-TELLING_SHARE_Q8 = 160
+TELLING_SHARE_Q8 = 192
+FARTHEST_PX = 48
 
 
 @inlined
@@ -68,11 +69,12 @@ def locate(finest: Cells, plane: Record, readings: Cells) -> tuple[int, int, int
         if readings[gauge, SCORE] > readings[best, SCORE]:
             best = gauge
     x, y = int(readings[best, X]), int(readings[best, Y])
+    reach_x, reach_y = min(readings[best, WIDTH] // 2, FARTHEST_PX), min(readings[best, HEIGHT] // 2, FARTHEST_PX)
     origin_x, origin_y = _pixel(plane, 0, 0)
-    left = max((x - origin_x - readings[best, WIDTH] // 2) // plane["step_x"], 0)
-    top = max((y - origin_y - readings[best, HEIGHT] // 2) // plane["step_y"], 0)
-    right = min((x - origin_x + readings[best, WIDTH] // 2) // plane["step_x"] + 1, finest.shape[1])
-    bottom = min((y - origin_y + readings[best, HEIGHT] // 2) // plane["step_y"] + 1, finest.shape[0])
+    left = max((x - origin_x - reach_x) // plane["step_x"], 0)
+    top = max((y - origin_y - reach_y) // plane["step_y"], 0)
+    right = min((x - origin_x + reach_x) // plane["step_x"] + 1, finest.shape[1])
+    bottom = min((y - origin_y + reach_y) // plane["step_y"] + 1, finest.shape[0])
     if left < right and top < bottom:
         peak, row, column = _peak(finest[top:bottom, left:right])
         if peak - readings[0, BASE] > (readings[0, LIMIT] - readings[0, BASE]) * TELLING_SHARE_Q8 >> 8:

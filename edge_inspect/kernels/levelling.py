@@ -1,13 +1,13 @@
-"""Taking out of a log plane what is no fault: the lamp, the lens, the rim, woven stripes."""
-
-import numpy as np
+"""Taking out what is no fault: the lamp, the lens, the rim, woven stripes."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel
 from edge_inspect.kernels.lanes import Lanes, load, repeated, store
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, mirror_ends, mirrored
+from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 from edge_inspect.kernels.zones import sum_across
 
-RIM_CELLS = 2
+RIM_CELLS = 4
+TILT_CELLS = 4
 RULING_REACH = 16
 
 
@@ -19,28 +19,43 @@ def subtract_field(plane: Cells, field: Cells, rows: range) -> None:
             store(plane, y, x, clamp(load(plane, y, x) - load(field, y, x), CELL_MAX))
 
 
-@inlined
-def _damped(outer: int, inner: int, gain_q8: int) -> int:
-    return int(inner + ((np.int32(outer) - inner) * gain_q8 >> 8))
+@kernel
+def _tilt(source: Cells, down: int, across: int, steps: Cells, scratch: Cells) -> int:
+    """The median step to the cell that far down and across."""
+    rows, cols = source.shape[0] - down, source.shape[1] - across
+    for y in range(rows):
+        for x in range(0, cols, LANES):
+            store(steps, y, x, load(source, y + down, x + across) - load(source, y, x))
+    return quantile(scratch, sample(steps[:rows, :cols], scratch), MEDIAN_Q8) if rows > 0 and cols > 0 else 0
 
 
 @kernel
-def damp_rim(plane: Cells, gains_q8: Cells) -> None:
-    """Pull the outermost cells towards their inner neighbours, rounding down.
+def untilt(source: Cells, target: Cells, scratch: Cells) -> None:
+    """Subtract light that falls off to one side. Medians keep a stain's edge from counting as a slope."""
+    rows, cols = source.shape
+    down, across = _tilt(source, TILT_CELLS, 0, target, scratch), _tilt(source, 0, TILT_CELLS, target, scratch)
+    for y in range(rows):
+        for x in range(cols):
+            light = ((y - rows // 2) * down + (x - cols // 2) * across) // TILT_CELLS
+            target[y, x] = min(max(source[y, x] - light, -CELL_MAX), CELL_MAX)
 
-    A mirrored border breaks the rhythm of the threads, so those cells are noisier than the rest.
-    `gains_q8[side, depth]`, for top, bottom, left and right, is at most 256: cells stay in range.
+
+@kernel
+def quieten_rim(distances: Cells, gains_q8: Cells) -> None:
+    """Scale the outermost rows and columns of a map, rounding down.
+
+    A mirrored border breaks the rhythm of the threads, so windows there read higher on good cloth.
+    `gains_q8[side, depth]`, for top, bottom, left and right, is at most 256.
     """
-    bottom, right = plane.shape[0] - 1, plane.shape[1] - 1
-    for depth in range(RIM_CELLS - 1, -1, -1):
-        for x in range(right + 1):
-            plane[depth, x] = _damped(plane[depth, x], plane[depth + 1, x], gains_q8[0, depth])
-            plane[bottom - depth, x] = _damped(
-                plane[bottom - depth, x], plane[bottom - depth - 1, x], gains_q8[1, depth]
-            )
-        for y in range(bottom + 1):
-            plane[y, depth] = _damped(plane[y, depth], plane[y, depth + 1], gains_q8[2, depth])
-            plane[y, right - depth] = _damped(plane[y, right - depth], plane[y, right - depth - 1], gains_q8[3, depth])
+    rows, cols = distances.shape
+    for side in range(4):
+        for depth in range(min(RIM_CELLS, rows if side < 2 else cols)):
+            gain_q8 = gains_q8[side, depth]
+            if gain_q8 < 256:
+                place = depth if side % 2 == 0 else -1 - depth
+                for along in range(cols if side < 2 else rows):
+                    y, x = (place, along) if side < 2 else (along, place)
+                    distances[y, x] = distances[y, x] * gain_q8 >> 8
 
 
 @inlined

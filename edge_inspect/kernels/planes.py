@@ -63,7 +63,7 @@ class Plane(NamedTuple):
         )
 
 
-PLANE = np.dtype([(name, np.int32) for name in Plane._fields])
+PLANE = np.dtype([(name, np.int32) for name in Plane._fields], align=True)
 
 
 @inlined

@@ -110,8 +110,13 @@ class Program:
         for layer, table in zip(plane.each_layer(), np.split(field, plane.layers), strict=True):
             self._add(Op.SUBTRACT_FIELD, layer, table=table)
 
-    def damp_rim(self, plane: Plane, gains_q8: Cells) -> None:
-        self._add(Op.DAMP_RIM, plane, table=_check_shape(gains_q8, 4, RIM_CELLS))
+    def untilt(self, source: Plane) -> Plane:
+        target = self.new(source)
+        self._add(Op.UNTILT, target, source)
+        return target
+
+    def quieten_rim(self, plane: Plane, gains_q8: Cells) -> None:
+        self._add(Op.QUIETEN_RIM, plane, table=_check_shape(gains_q8, 4, RIM_CELLS))
 
     def unrule(self, source: Plane, rectangles: Plane | None) -> Plane:
         target = self.new(source)

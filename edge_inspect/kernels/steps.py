@@ -11,7 +11,7 @@ from edge_inspect.kernels.gauge import locate, read_gauge
 from edge_inspect.kernels.hue import hues
 from edge_inspect.kernels.jit import entry, kernel
 from edge_inspect.kernels.lanes import view
-from edge_inspect.kernels.levelling import damp_rim, subtract_field, unrule_across, unrule_down
+from edge_inspect.kernels.levelling import quieten_rim, subtract_field, unrule_across, unrule_down, untilt
 from edge_inspect.kernels.logarithm import log_tone
 from edge_inspect.kernels.planes import Cells, Record, extent
 from edge_inspect.kernels.pyramid import halve
@@ -39,7 +39,8 @@ class Op(IntEnum):
     LINE_DISTANCES = auto()
     STACK_DISTANCES = auto()
     # The rest work on a whole plane at once.
-    DAMP_RIM = auto()
+    UNTILT = auto()
+    QUIETEN_RIM = auto()
     CENTRE = auto()
     BRIGHTNESS = auto()
     EXCLUDE = auto()
@@ -51,7 +52,9 @@ class Op(IntEnum):
 
 
 # `source`, `other` and `target` number planes of the workspace, `table` one of the constants.
-STEP = np.dtype([(name, np.int16) for name in ("op", "source", "other", "target", "table", "value", "rows")])
+STEP = np.dtype(
+    [(name, np.int16) for name in ("op", "source", "other", "target", "table", "value", "rows")], align=True
+)
 
 SCRATCH, REPORT = 0, 1  # the first two planes of every workspace
 SCRATCH_ROWS = 4
@@ -98,8 +101,10 @@ def run_step(
         line_distances(source, target, table, rows, scratch)
     elif op == Op.STACK_DISTANCES:
         stack_distances(source, target, table, rows, scratch)
-    elif op == Op.DAMP_RIM:
-        damp_rim(target, table)
+    elif op == Op.UNTILT:
+        untilt(source, target, scratch)
+    elif op == Op.QUIETEN_RIM:
+        quieten_rim(target, table)
     elif op == Op.CENTRE:
         other[0, 0] = centre(target, table[0], scratch)
     elif op == Op.BRIGHTNESS:

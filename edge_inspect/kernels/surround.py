@@ -35,7 +35,9 @@ def stand_out(source: Cells, target: Cells, inner: int, outer: int, rows: range,
             store(far, 0, outer + x, _mean(cells, outer, outer_gain_q16))
             cells = load(source, y, x)
             for distance in range(1, inner + 1):
-                cells += load(source, mirrored(y - distance, height), x) + load(source, mirrored(y + distance, height), x)
+                cells += load(source, mirrored(y - distance, height), x) + load(
+                    source, mirrored(y + distance, height), x
+                )
             store(near, 0, inner + x, _mean(cells, inner, inner_gain_q16))
         mirror_ends(near, width, inner)
         mirror_ends(far, width, outer)

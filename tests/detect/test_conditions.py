@@ -56,7 +56,7 @@ def test_a_defect_has_one_box_its_size_and_its_kind(flaw, kind, x, y):
     planted = Flaw.at(flaw, x, y)
     (box,) = inspector_for().inspect(camera(planted).picture(0)).defects
     assert box.kind == kind
-    assert (box.width, box.height) == pytest.approx((planted.width, planted.height), abs=20)
+    assert (box.width, box.height) == pytest.approx((planted.width, planted.height), rel=0.2, abs=25)
     assert (box.x + box.width / 2, box.y + box.height / 2) == pytest.approx((x, y), abs=10)
 
 

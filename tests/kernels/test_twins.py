@@ -118,13 +118,31 @@ def test_zone_sums(cells, down, across):
     assert_equal(bench.result(zones), naive.zone_sums(cells[0], down, across))
 
 
+@given(planes(smallest=4), st.integers(0, 2), st.integers(1, 7))
+def test_standing_out(cells, inner, outer):
+    bench = Bench()
+    result = bench.result(bench.program.stand_out(bench.given(cells), (inner, outer)))
+    assert_equal(result, naive.stand_out(cells[0], inner, outer))
+
+
 @given(planes(), seeds)
-def test_flat_field_and_rim(cells, seed):
-    bench, rng = Bench(), np.random.default_rng(seed)
-    field, gains = rng.integers(-2047, 2048, cells.shape[1:]), rng.integers(0, 257, (4, 2))
+def test_flat_field(cells, seed):
+    bench, field = Bench(), np.random.default_rng(seed).integers(-2047, 2048, cells.shape[1:])
     bench.program.subtract_field(plane := bench.given(cells), field)
-    bench.program.damp_rim(plane, gains)
-    assert_equal(bench.result(plane), naive.damp_rim(naive.clamp(cells[0] - field), gains))
+    assert_equal(bench.result(plane), naive.clamp(cells[0] - field))
+
+
+@given(planes(smallest=4))
+def test_untilting(cells):
+    bench = Bench()
+    assert_equal(bench.result(bench.program.untilt(bench.given(cells))), naive.untilt(cells[0]))
+
+
+@given(planes(0, 32767, smallest=2), seeds)
+def test_quietening_the_rim(cells, seed):
+    bench, gains = Bench(), np.minimum(np.random.default_rng(seed).integers(0, 400, (4, 4)), 256)
+    bench.program.quieten_rim(plane := bench.given(cells), gains)
+    assert_equal(bench.result(plane), naive.quieten_rim(cells[0], gains))
 
 
 @given(planes(smallest=4))
@@ -201,6 +219,6 @@ def test_blindness(seed, size, spread):
         bench = Bench()
         looks = rng.integers(-200, 1500) + rng.integers(-99, 99, (3, size))
         look = looks[0] + rng.integers(-spread, spread, size) - rng.integers(spread) * (np.arange(size) > 0)
-        readings = 2 ** rng.integers(0, 8, (2, READING_SIZE))
+        readings = 2 ** rng.integers(0, 9, (2, READING_SIZE))
         bench.program.blindness(bench.given(look[None, None]), looks, bench.given(readings[None]))
         assert bench.result(bench.program.report)[0, 0, 0] == naive.blindness(look, looks, readings)

@@ -1,9 +1,11 @@
 """Learning on which sides the cloth ends inside the view."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from edge_inspect.detect.calibration import thresholds
 from edge_inspect.detect.calibration.metrics import fit_metric
 from edge_inspect.detect.calibration.rig import Floats, Rig
 from edge_inspect.detect.features import Probe
@@ -16,6 +18,8 @@ MOST_FRAMES = 12
 ABRUPTNESS = 3  # focus and light fall off slowly; cloth ends at once
 WANDER_SHARE = 0.2  # of the view, beyond the deepest edge that calibration saw
 WIDEST_SELVEDGE_PX = 128
+SELVEDGE_SCORE = 0.75  # of the threshold
+STRAY_SHARE = 0.13  # of the frames may have a real fault at the edge
 
 
 def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
@@ -41,8 +45,27 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
         if len(depths) >= max(len(frames) // 3, 2):
             size_px = len(profiles[0]) * cloth.CELL_PX
             deepest_px = max(depths) * cloth.CELL_PX + WANDER_SHARE * size_px
-            edges.append([side, usual, deepest_px, min(WIDEST_SELVEDGE_PX, size_px // 10)])
+            edges.append([side, usual, deepest_px, min(WIDEST_SELVEDGE_PX, size_px // 80 * cloth.CELL_PX)])
     return {"cloth metric": metric, "edges": np.array(edges, np.int16)} if edges else {}
+
+
+def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
+    """The edges of a fitted draft, inspected up to two cells from where each selvedge would start to show."""
+    frames = frames[:: -(-len(frames) // MOST_FRAMES)]
+    edges = draft.tables["edges"].copy()
+    widest = thresholds.read(draft, frames)
+    rises = widest.rises(widest.floors)
+    allowed = np.maximum(rises, SELVEDGE_SCORE * thresholds.robust_spans(rises, widest.chance_rises()))
+
+    def shows() -> bool:
+        readings = thresholds.read(replace(draft, tables={**draft.tables, "edges": edges}), frames)
+        return bool(np.mean((readings.rises(widest.floors) > allowed).any(axis=1)) > STRAY_SHARE)
+
+    for edge in edges:
+        while edge[cloth.SELVEDGE_PX] > 0 and not shows():
+            edge[cloth.SELVEDGE_PX] -= cloth.CELL_PX
+        edge[cloth.SELVEDGE_PX] += 2 * cloth.CELL_PX
+    return edges
 
 
 def _depth(profile: Floats, limit: float) -> int:

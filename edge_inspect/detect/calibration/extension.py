@@ -17,9 +17,9 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels import gauge
 from edge_inspect.kernels.planes import Cells
 
-QUIET_SHARE = 0.8  # of the threshold: what the added frames score afterwards, at most
+QUIET_SHARE = 0.7  # of the threshold: what the added frames score afterwards, at most
 NEW_MEANS = 8
-MOST_MEANS = 48
+MOST_MEANS = 80
 MOST_LOOKS = 64
 MOST_RAISE = 3
 

@@ -1,4 +1,4 @@
-"""Learning what stays put while the cloth moves: the lamp's falloff, dust on the lens, the rim's noise."""
+"""Learning what stays put while the cloth moves: the lamp's falloff and dust on the lens."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from edge_inspect.detect.calibration.rig import Floats, Rig
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.levelling import RIM_CELLS, RULING_REACH
+from edge_inspect.kernels.levelling import RULING_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 
 MOST_FRAMES = 32
@@ -74,9 +74,7 @@ def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list
                 top, left = y * plane.step_y // 4, x * plane.step_x // 4
                 marks[top : top + rows * plane.step_y // 4 + 1, left : left + cols * plane.step_x // 4 + 1] = 1
         tables[f"{name} field"] = np.rint(np.clip(field, -CELL_MAX, CELL_MAX)).astype(np.int16).reshape(-1, plane.cols)
-        if plane.layers == 1:
-            tables[f"{name} rim"] = _rim_gains(cells[:, 0], field[0])
-        else:
+        if plane.layers > 1:
             tables[f"{name} centre"] = _centres(cells[::2] - field, planes.levels[name])
     return tables, [Box(*(4 * side for side in box)) for box in _boxes(marks)]
 
@@ -101,7 +99,16 @@ def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Flo
     marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & (middle[0] * middle[-1] > 0)
     inner = np.pad(marked[1:-1, 1:-1], 1)  # mirrored threads mark the outermost cells
     around = cv2.dilate(inner.astype(np.uint8), np.ones((5, 5), np.uint8))
-    return smooth.mean(axis=0), detail * around
+    return _carried_outwards((smooth * seen).sum(axis=0) / np.maximum(count, 1), known, size), detail * around
+
+
+def _carried_outwards(field: Floats, known: NDArray[np.bool_], size: tuple[int, int]) -> Floats:
+    """Continue a field without a step to where no cloth was: it may wander there later."""
+    if known.all() or not known.any():
+        return field
+    unknown = (~known).astype(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    return _blur(field[known][nearest.astype(int) - 1], size)
 
 
 def _blur(cells: Floats, size: tuple[int, int]) -> Floats:
@@ -116,19 +123,6 @@ def _unruled(tone: Floats) -> Floats:
 
 def _boxes(marked: NDArray[np.uint8]) -> list[Sequence[int]]:
     return [cv2.boundingRect(c) for c in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
-
-
-def _rim_gains(cells: Floats, field: Floats) -> Cells:
-    """For each side, how much to damp the outer cells so that they step no more than inner ones."""
-    gains = np.full((4, RIM_CELLS), 256, np.int16)
-    for side, (axis, direction) in enumerate([(0, 1), (0, -1), (1, 1), (1, -1)]):
-        outer = np.moveaxis(cells, axis + 1, 0)[::direction][: RIM_CELLS + 2]
-        steps = np.abs(np.diff(outer - np.moveaxis(field, axis, 0)[::direction][: RIM_CELLS + 2, None], axis=0))
-        steps = steps[:, np.isfinite(steps).all(axis=0)]
-        if steps.size:
-            usual = np.percentile(steps, 60, axis=1) + 1
-            gains[side] = np.minimum(256 * usual[RIM_CELLS] / usual[:RIM_CELLS], 256)
-    return gains
 
 
 def _centres(cells: Floats, levels: list[Floats]) -> Cells:

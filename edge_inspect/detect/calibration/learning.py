@@ -7,23 +7,23 @@ from dataclasses import replace
 import numpy as np
 
 from edge_inspect.detect.calibration import quality, thresholds
-from edge_inspect.detect.calibration.edges import learn_edges
+from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
 from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.rig import Floats
+from edge_inspect.detect.calibration.rims import learn_rims
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import blindness, cloth
+from edge_inspect.kernels import blindness
 from edge_inspect.kernels.planes import Cells
 
 MIN_VIEWS = 1.5
 FEWEST_AFTER_LEAVING_OUT = 5
 MOST_LEFT_OUT_SHARE = 0.3
-SELVEDGE_RISE = 1.15
 MOST_LOOKS = 8
 MOST_EXCLUDED = 32
 
@@ -54,19 +54,20 @@ def learn(
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
     draft = replace(draft, ruled=is_ruled(Planes(draft, _pixels(kept[:: -(-len(kept) // 4)]))))
+    if "edges" in draft.tables:
+        draft = _with(draft, {"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
 
-    rises, looks = _held_out(draft, _pixels(kept))
-    odd = _odd_frames(rises, looks)
+    rises, chance, looks = _held_out(draft, _pixels(kept))
+    odd = _odd_frames(rises / thresholds.robust_spans(rises, chance), looks)
     if odd:
         left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
         kept = [frame for i, frame in enumerate(kept) if i not in odd]
-        rises, _ = _held_out(draft, _pixels(kept))
+        rises, chance, _ = _held_out(draft, _pixels(kept))
     draft, marks = _fit(draft, _pixels(kept))
     readings = thresholds.read(draft, _pixels(kept))
     rises = np.maximum(rises, readings.rises(readings.floors))
-    spans = thresholds.spans(rises, min(sample.views, len(kept)))
+    spans = thresholds.spans(rises, chance, min(sample.views, len(kept)))
     draft = _with(draft, thresholds.gauge_tables(readings.floors, spans))
-    draft = _narrow_selvedges(draft, _pixels(kept), readings.floors, rises)
     model = _with(draft, {"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
     return Calibration(model, len(kept), sample.views, left_out, marks)
 
@@ -85,46 +86,33 @@ def _drop_flawed(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftO
 def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
     fields, marks = learn_fields(Planes(draft, frames), ruled=draft.ruled)
     draft = _with(draft, fields)
-    return _with(draft, learn_metrics(draft, frames)), marks
+    draft = _with(draft, learn_metrics(draft, frames))
+    return _with(draft, learn_rims(draft, frames)), marks
 
 
-def _held_out(draft: Model, frames: list[Pixels]) -> tuple[Floats, Floats]:
-    """Each frame's rises and look, under a model of the other half: neighbours in a video share cloth."""
+def _held_out(draft: Model, frames: list[Pixels]) -> tuple[Floats, Floats, Floats]:
+    """Rises, chance rises and looks. Each half is read by a model of the other: neighbouring frames share cloth."""
     first, second = frames[: len(frames) // 2], frames[len(frames) // 2 :]
     halves = [thresholds.read(_fit(draft, fitted)[0], judged) for fitted, judged in ((second, first), (first, second))]
-    return np.vstack([half.rises(half.floors) for half in halves]), np.vstack([half.looks for half in halves])
+    rises = np.vstack([half.rises(half.floors) for half in halves])
+    return rises, np.mean([half.chance_rises() for half in halves], axis=0), np.vstack([half.looks for half in halves])
 
 
-def _odd_frames(rises: Floats, looks: Floats) -> dict[int, str]:
+def _odd_frames(scores: Floats, looks: Floats) -> dict[int, str]:
     """The few frames that stand far out from the rest, and why."""
-    oddness = (rises / thresholds.robust_spans(rises)).max(axis=1)
+    oddness = scores.max(axis=1)
     offsets = looks - np.median(looks, axis=0)
     strangeness = np.maximum(
         np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.FARTHEST_LOOK),
         np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
     )
-    most = min(int(MOST_LEFT_OUT_SHARE * len(rises)), len(rises) - FEWEST_AFTER_LEAVING_OUT)
+    most = min(int(MOST_LEFT_OUT_SHARE * len(scores)), len(scores) - FEWEST_AFTER_LEAVING_OUT)
     worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
     return {
         int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"
         for i in sorted(worst)
         if max(oddness[i], strangeness[i]) > 1
     }
-
-
-def _narrow_selvedges(draft: Model, frames: Sequence[Pixels], floors: Floats, rises: Floats) -> Model:
-    """Inspect as near to each edge as the calibration frames allow without reading higher."""
-    frames = frames[:: -(-len(frames) // 16)]
-    usual = np.maximum(rises.max(axis=0), thresholds.LEAST_RISE)
-    for i in range(len(draft.tables.get("edges", ()))):
-        edges = draft.tables["edges"].copy()
-        while edges[i, cloth.SELVEDGE_PX] >= 2 * cloth.CELL_PX:
-            edges[i, cloth.SELVEDGE_PX] -= cloth.CELL_PX
-            nearer = _with(draft, {"edges": edges})
-            if (thresholds.read(nearer, frames).rises(floors) > SELVEDGE_RISE * usual).any():
-                break
-            draft = nearer
-    return draft
 
 
 def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[str, Cells]:

@@ -14,10 +14,10 @@ from edge_inspect.kernels import distance, operators
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 
 WINDOWS = 24_000
+FEWEST_CELLS = 24  # in a frame: a smaller map has no ordinary level to compare with
 CLUSTERED_WINDOWS = 4_000
 PATTERN_MEANS = 16
-# Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
-PATTERN_GAIN = 2 * math.log(PATTERN_MEANS) + 1
+SLIT_MEANS = 48  # a slit must tell a thin line from a stripe's edge at every offset
 SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
 QUIETEST = 1.5  # counts: rounding alone makes nearly this much
 CHANNEL_SPREAD = 1024
@@ -33,13 +33,16 @@ def learn_metrics(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
         for name, probe in probes.items():
             mask = machine.cells(masks[name])[0]
             y, x = (rng.integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
-            on_cloth = mask[y, x] != BLANK
+            on_cloth = (mask[y, x] != BLANK) & (np.count_nonzero(mask != BLANK) >= FEWEST_CELLS)
             found[name].append(channels(probe, machine.cells(probe.source), y[on_cloth], x[on_cloth]))
     metrics: dict[str, Cells] = {}
     for name, probe in probes.items():
-        # On plain cloth, the weave's slow drift would pass for classes.
-        patterned = probe.down * probe.across > 1 or name.startswith("hue") or any(map(has_pattern, metrics.values()))
-        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), try_pattern=patterned and not probe.summed)
+        # On plain cloth, the threads and their slow drift would pass for classes.
+        patterned = probe.down == probe.across > 1 or draft.ruled or any(map(has_pattern, metrics.values()))
+        means = 1 if probe.summed or not (patterned or name.startswith("hue")) else PATTERN_MEANS
+        if means > 1 and probe.down != probe.across:
+            means = SLIT_MEANS
+        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), means)
     return metrics
 
 
@@ -61,7 +64,7 @@ def channels(probe: Probe, cells: Cells, y: Cells, x: Cells) -> Floats:
     return windows.reshape(-1, size).astype(np.float32) @ masks.reshape(-1, size).T.astype(np.float32)
 
 
-def fit_metric(probe: Probe, windows: Floats, *, try_pattern: bool = True) -> Cells:
+def fit_metric(probe: Probe, windows: Floats, most_means: int = PATTERN_MEANS) -> Cells:
     """The table that `kernels.distance` describes. It has several class means only where they pay."""
     count = windows.shape[1]
     if len(windows) < 4 * PATTERN_MEANS:  # the zone hardly fits on the cloth: every distance is 0
@@ -71,10 +74,11 @@ def fit_metric(probe: Probe, windows: Floats, *, try_pattern: bool = True) -> Ce
     floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, QUIETEST) ** 2
     means = windows.mean(axis=0, keepdims=True)
     covariance = _covariance(windows - means, groups, floor)
-    if try_pattern:
-        several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], PATTERN_MEANS)
+    if most_means > 1:
+        several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], most_means)
         within = _covariance(residuals, groups, floor)
-        if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > PATTERN_GAIN:
+        # Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
+        if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > 2 * math.log(most_means) + 1:
             means, covariance = several, within
 
     spread = np.sqrt(np.diag(covariance))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ from edge_inspect.detect.features import MARGINS
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import gauge
-from edge_inspect.kernels.planes import INT16_MAX, Cells
+from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 
 HIGH_PERCENTILE = 90
 LOWEST_FLOOR = 24
 LEAST_RISE = 0.25
 FULL_VIEWS = 24
+CHANCE_PER_FRAME = 1e-6
+NORMALISING_POWER = 0.4  # makes a sum of squares nearly normal, far into its tail
 
 
 class Readings(NamedTuple):
@@ -24,37 +27,62 @@ class Readings(NamedTuple):
 
     peaks: Floats
     medians: Floats
+    highs: Floats
     looks: Floats
+    cells: Floats  # by gauge alone
 
     @property
     def floors(self) -> Floats:
         return np.maximum(np.median(self.medians, axis=0), LOWEST_FLOOR)
 
+    def bases(self, floors: Floats) -> Floats:
+        return np.clip(self.medians, floors, gauge.MOST_DULLING * floors)
+
     def rises(self, floors: Floats) -> Floats:
         """How far each peak stands above its base, in bases. A larger frame has higher peaks."""
-        bases = np.clip(self.medians, floors, gauge.MOST_DULLING * floors)
-        return np.maximum(self.peaks / bases - 1, 0)
+        return np.maximum(self.peaks / self.bases(floors) - 1, 0)
+
+    def chance_rises(self) -> Floats:
+        """The rise that pure randomness reaches with CHANCE_PER_FRAME, from the maps' spread and area.
+
+        A few frames can all happen to peak low, above all on coarse maps. This is the floor under that luck.
+        """
+        normal = NormalDist()
+        high = np.percentile(self.highs / self.bases(self.floors), 70, axis=0)
+        spread = (np.maximum(high, 1) ** NORMALISING_POWER - 1) / normal.inv_cdf(0.9)
+        sigmas = np.array([-normal.inv_cdf(CHANCE_PER_FRAME / cells) for cells in self.cells])
+        return np.asarray((1 + sigmas * spread) ** (1 / NORMALISING_POWER) - 1)
 
 
 def read(model: Model, frames: Sequence[Pixels]) -> Readings:
     """The model needs no thresholds yet."""
     provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in MARGINS}
     rig = Rig(replace(model, tables=provisional | dict(model.tables)))
-    readings, looks = [], []
+    maps = [rig.features.maps[name] for name in rig.features.gauges]
+    readings, highs, looks = [], [], []
     for machine in rig.run(frames):
         readings.append(machine.cells(rig.features.readings)[0].astype(np.float32))
+        highs.append([_high(machine.cells(plane)[0]) for plane in maps])
         looks.append(machine.cells(rig.features.look)[0, 0].astype(np.float32))
-    return Readings(np.array(readings)[..., gauge.PEAK], np.array(readings)[..., gauge.MEDIAN], np.array(looks))
+    peaks, medians = np.array(readings)[..., gauge.PEAK], np.array(readings)[..., gauge.MEDIAN]
+    return Readings(peaks, medians, np.array(highs), np.array(looks), np.array([p.rows * p.cols for p in maps]))
 
 
-def spans(rises: Floats, views: float) -> Floats:
+def _high(cells: Cells) -> int:
+    some = cells[:: len(cells) // 23 + 1, :: cells.shape[1] // 37 + 1]
+    some = np.sort(some[some != BLANK])
+    return int(some[len(some) * 9 // 10]) if len(some) else 0
+
+
+def spans(rises: Floats, chance: Floats, views: float) -> Floats:
     """The rise at which each gauge alarms. Less cloth shows less of what is normal, and widens it."""
-    return _spans(rises, HIGH_PERCENTILE, max(FULL_VIEWS / views, 1) ** 0.1)
+    widening = np.float32(max(FULL_VIEWS / views, 1) ** 0.1)
+    return np.asarray(np.maximum(_spans(rises, HIGH_PERCENTILE, 1), chance) * widening)
 
 
-def robust_spans(rises: Floats) -> Floats:
+def robust_spans(rises: Floats, chance: Floats) -> Floats:
     """Nearly the same, but unmoved by defects in a third of the frames."""
-    return _spans(rises, 60, 1.4)
+    return np.maximum(_spans(rises, 60, 1.4), chance)
 
 
 def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
