@@ -1,0 +1,1 @@
+"""The papers' experiments, repeated on a folder of Brodatz textures and set beside the published figures."""
