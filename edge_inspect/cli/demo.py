@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 WIDTH, HEIGHT = 480, 360
 FLAW_EVERY_PX = 2 * HEIGHT
 FLAWS = 5
-SPEED_PX = 180
+SPEED_PX = 60
+MM_PER_PX = 0.5
 
 
 @click.command()
@@ -39,7 +40,8 @@ def _show(weave: Weave) -> Pixels:
     from edge_inspect.detect.calibration import Sample, learn
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.overlay import overlay
-    from edge_inspect.line.loop import Loop
+    from edge_inspect.line.fabrics import Fabrics
+    from edge_inspect.line.loop import Loop, Start
     from edge_inspect.outputs.console import Console
     from edge_inspect.sources.fabric import Fabric, scattered_flaws
     from edge_inspect.sources.simulated import Simulated
@@ -53,7 +55,7 @@ def _show(weave: Weave) -> Pixels:
     fabric = Fabric(WIDTH, weave, seed=2, flaws=scattered_flaws(WIDTH, FLAW_EVERY_PX))
     camera = Simulated(fabric, HEIGHT, range(0, FLAWS * FLAW_EVERY_PX + HEIGHT // 2, SPEED_PX))
     inspector = Inspector(calibration.model)
-    Loop(inspector, camera, [Console()]).run()
+    Loop(Fabrics.of(calibration.model, weave), camera, [Console()], start=Start(mm_per_px=MM_PER_PX)).run()
 
     shown = (1, 2, 3) if weave == "woven" else (4, 5, 1)
     frames = [camera.picture(number * FLAW_EVERY_PX - HEIGHT // 2) for number in shown]

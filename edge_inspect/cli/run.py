@@ -1,65 +1,61 @@
 """`edge-inspect run`"""
 
-from __future__ import annotations
-
-import signal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from edge_inspect.cli import options
-
-if TYPE_CHECKING:
-    from edge_inspect.line.events import Output
+from edge_inspect.cli import options, wiring
 
 
-def _pins(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, int]:
-    pairs = [part.strip().partition("=")[::2] for part in text.split(",")] if text else []
-    if not all(role in ("warn", "heartbeat") and pin.isdecimal() for role, pin in pairs):
-        raise click.BadParameter("give pins as in warn=17,heartbeat=27.")
-    return {role: int(pin) for role, pin in pairs}
+def _pins(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any]:
+    pairs = [[word.strip() for word in part.partition("=")[::2]] for part in text.split(",")] if text else []
+    if not all(pin.removesuffix(":low").isdecimal() for _, pin in pairs):
+        raise click.BadParameter("give pins as in warn=17,stop=22:low,heartbeat=27.")
+    pins = {role: int(pin.removesuffix(":low")) for role, pin in pairs}
+    return {**pins, "active_low": [role for role, pin in pairs if pin.endswith(":low")] or None}
 
 
 @click.command()
-@click.argument("model", type=options.PATH)
-@click.argument("source")
+@click.argument("model", required=False)
+@click.argument("source", required=False)
+@click.option("--config", type=options.PATH, help="A station's settings file. Other options override it.")
+@click.option("--log", type=options.PATH, help="Keep rolls in this SQLite file, and a stop beside it.")
+@click.option("--mm-per-px", type=float, help="The scale, for positions in metres and for a grade.")
 @click.option("--serial", "port", metavar="PORT", help="Send alarm lines to this serial port.")
-@click.option("--baud", type=click.IntRange(300), default=115200, help="The serial port's speed.")
-@click.option("--gpio", "pins", metavar="warn=17,heartbeat=27", callback=_pins, help="Drive these GPIO lines.")
+@click.option("--baud", type=int, help="The serial port's speed.  [default: 115200]")
+@click.option(
+    "--gpio",
+    "pins",
+    metavar="ROLE=PIN,...",
+    callback=_pins,
+    help="Pins for warn, stop, heartbeat, fault and reset. PIN:low is active low.",
+)
 @click.option("--gpio-chip", metavar="DEVICE", help="The GPIO chip, if it is not a Raspberry Pi's header.")
 @options.as_json
 @options.sensitivity
 @options.threads
-def run(
-    model: Path,
-    source: str,
-    port: str | None,
-    baud: int,
-    pins: dict[str, int],
-    gpio_chip: str | None,
-    as_json: bool,
-    sensitivity: float,
-    threads: int,
-) -> None:
-    """Watch the cloth and raise alarms, until Ctrl-C or a recording's end."""
-    from edge_inspect.detect.inspector import Inspector
-    from edge_inspect.detect.model import Model
-    from edge_inspect.line.loop import Loop
-    from edge_inspect.outputs.console import Console
-    from edge_inspect.outputs.gpio import Gpio
-    from edge_inspect.outputs.serial_port import SerialPort
-    from edge_inspect.sources.opening import open_source
+@click.pass_context
+def run(context: click.Context, /, config: Path | None, log: Path | None, as_json: bool, **given: Any) -> None:
+    """Watch the cloth and raise alarms, until Ctrl-C or a recording's end.
 
-    fabric = Model.load(model)
-    outputs: list[Output] = [Gpio(pins, gpio_chip)] if pins else []
-    outputs += [SerialPort(port, baud)] if port else []
-    inspector = Inspector(fabric, threads, sensitivity)
-    with open_source(source, size=(fabric.width, fabric.height), camera=fabric.camera, bits=fabric.bits) as frames:
-        loop = Loop(inspector, frames, [*outputs, Console(as_json=as_json)])
-        for number in signal.SIGINT, signal.SIGTERM:
-            signal.signal(number, lambda *_: loop.stopping.set())
-        loop.run()
+    Give a MODEL and a SOURCE, or --config.
+    """
+    if not (given["source"] or (config and not given["model"])):
+        raise click.UsageError("Give a MODEL and a SOURCE, or --config FILE.")
+    from edge_inspect.settings import Settings, load_settings
+
+    typed = {k: None if context.get_parameter_source(k) == ParameterSource.DEFAULT else v for k, v in given.items()}
+    settings = (
+        (load_settings(config) if config else Settings())
+        .changed("detector", model=typed["model"], sensitivity=typed["sensitivity"], threads=typed["threads"])
+        .changed("camera", source=typed["source"], mm_per_px=typed["mm_per_px"])
+        .changed("serial", port=typed["port"], baud=typed["baud"])
+        .changed("gpio", **{"chip": typed["gpio_chip"], **given["pins"]})
+    )
+    with wiring.station(settings, log=log, as_json=as_json) as loop:
+        wiring.run_until_signalled(loop)
     for error in loop.errors:
         click.echo(f"Error: {error}", err=True)
     raise SystemExit(options.EXIT_ERROR if loop.errors else 0)

@@ -7,10 +7,15 @@ Places on the cloth are in pixels, `along` the roll from its start and `across` 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from edge_inspect.detect.result import Box, Kind
-from edge_inspect.frames import Pixels
+
+if TYPE_CHECKING:
+    from edge_inspect.frames import Pixels
+
+Notices: TypeAlias = dict[str, str]
+"""Trouble by topic. Any thread may set or remove its own, and the loop passes them on in each Status."""
 
 
 class State(StrEnum):
@@ -21,6 +26,28 @@ class State(StrEnum):
     BLIND = "blind"
     FAULT = "fault"
     ENDED = "ended"
+
+
+class Direction(StrEnum):
+    """Which way the cloth moves in the picture when it runs forwards."""
+
+    UP = "up"
+    DOWN = "down"
+    LEFT = "left"
+    RIGHT = "right"
+
+    @classmethod
+    def of(cls, along_x: bool, sign: float) -> "Direction":
+        return ((cls.UP, cls.DOWN), (cls.LEFT, cls.RIGHT))[along_x][sign < 0]
+
+    @property
+    def along_x(self) -> bool:
+        return self in (Direction.LEFT, Direction.RIGHT)
+
+    @property
+    def sign(self) -> int:
+        """1 if new cloth enters where x or y is highest."""
+        return 1 if self in (Direction.UP, Direction.LEFT) else -1
 
 
 class Cause(StrEnum):
@@ -94,7 +121,7 @@ class Alarm:
     frame: int
     box: Box
     mm_per_px: float | None = None
-    picture: Pixels | None = field(default=None, compare=False, repr=False)
+    picture: "Pixels | None" = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +129,9 @@ class Revision:
     """More is known about a defect that has had its alarm."""
 
     finding: Finding
+    box: Box | None = None
+    picture: "Pixels | None" = field(default=None, compare=False, repr=False)
+    """A better one, if there is any, and where in its frame that was."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +141,14 @@ class Gap:
     start_px: int
     end_px: int
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reinspected:
+    """Cloth of a gap that came back, and was seen after all."""
+
+    start_px: int
+    end_px: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,14 +163,16 @@ class Roll:
     end_px: int = 0
     width_px: int = 0
     """How much of the cloth's width is inspected."""
-    along_px: int = 0
+    position_px: int = 0
+    """The view's rear edge."""
+    direction: Direction | None = None
     estimated_px: int = 0
     """How much of the length was guessed, because travel could not be measured."""
     defects: int = 0
     ended: bool = False
 
 
-Event: TypeAlias = Status | Alarm | Revision | Gap | Roll
+Event: TypeAlias = Status | Alarm | Revision | Gap | Reinspected | Roll
 
 
 class Output(Protocol):

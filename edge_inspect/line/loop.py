@@ -1,84 +1,262 @@
-"""The capture loop."""
+"""The capture loop: source → inspector → watch → signals → outputs, with commands between frames."""
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
-from edge_inspect.detect.inspector import Inspector
-from edge_inspect.detect.result import Box, Result
+from edge_inspect.detect.result import Result
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Alarm, Event, Finding, Output, State, Status
+from edge_inspect.line import commands as asked
+from edge_inspect.line.commands import Command, Commands, Reply, checked_name
+from edge_inspect.line.events import Cause, Event, Finding, Notices, Output, Roll, State, Status
+from edge_inspect.line.fabrics import Choice, Fabrics
+from edge_inspect.line.signals import Signals
+from edge_inspect.line.viewfinder import Viewfinder
+from edge_inspect.line.watch import Machine, Outcome, Watch, new_roll
 from edge_inspect.sources.source import Frame, Source
 
 HEARTBEAT_S = 0.25
-STALE_S = 1
+ROLL_NEWS_S = 1
 DRAIN_S = 2
+STILLS_RATE = 30  # stills have no time, so they count as this many a second
+MOST_ERRORS = 100
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a run takes over from the last one."""
+
+    roll: Roll | None = None
+    known: Sequence[Finding] = ()
+    stop: Cause | None = None
+    mm_per_px: float | None = None
+    name: str = ""
+    """For a new roll; by default, the time."""
+
+
+@dataclass
+class Links:
+    """What the loop shares with other threads. Outputs are made before the loop, and are given these."""
+
+    commands: Commands = field(default_factory=Commands)
+    notices: Notices = field(default_factory=dict)
+    viewfinder: Viewfinder = field(default_factory=Viewfinder)
 
 
 class Loop:
-    """Inspects a source until it ends or `stopping` is set."""
+    """Inspects a source until it ends or `stopping` is set.
 
-    def __init__(self, inspector: Inspector, source: Source, outputs: Sequence[Output]) -> None:
+    In every state it sends a Status each HEARTBEAT_S, from its own thread: an output can feed a watchdog with that.
+    A `patient` loop shows frames that do not suit the model as a fault; another one ends.
+    """
+
+    def __init__(
+        self,
+        fabrics: Fabrics,
+        source: Source,
+        outputs: Sequence[Output],
+        machine: Machine | None = None,
+        start: Start | None = None,
+        links: Links | None = None,
+        *,
+        patient: bool = False,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        start = start or Start()
         self.stopping = threading.Event()
         self.errors: list[str] = []
-        self.frames = self.defects = 0
-        self._inspector, self._source, self._outputs = inspector, source, outputs
-        self._state = (State.STARTING, "")
-        self._frame_s = time.monotonic()
-        self._heartbeat_s = 0.0
+        """What could not be inspected and will not come again."""
+        self.status = Status(State.STARTING)
+        self.links = links or Links()
+        self._fabrics, self._source, self._outputs, self._machine = fabrics, source, outputs, machine or Machine()
+        self._patient, self._clock = patient, clock
+        self._signals = Signals(self._machine.warn.pulse_s, self._machine.stop.blind_s, start.stop)
+        self._mm_per_px, self._choice = start.mm_per_px, fabrics.choice
+        self._frames = self._read = 0
+        self._frame_s, self._time_s, self._heartbeat_s, self._roll_news_s = clock(), 0.0, 0.0, 0.0
+        self._roll = start.roll or new_roll(start.name or _now())
+        self._begin(self._roll, start.known)
 
     def run(self) -> None:
+        self._fabrics.start()
         try:
+            self._tell_roll()
+            self._act(Outcome(self._watch.resumed()))
             self._report(State.STARTING)
-            while not self.stopping.is_set() and self._step():
+            while not self.stopping.is_set() and self.step():
                 pass
         finally:
+            self._fabrics.close()
+            self._act(self._watch.finish())
+            self._tell_roll(ended=not self._source.live)
             self._report(State.ENDED)
             deadline_s = time.monotonic() + DRAIN_S
             for output in self._outputs:
                 output.close(deadline_s)
 
-    def _step(self) -> bool:
+    def step(self) -> bool:
+        """Obey what is waiting, and judge one frame. False at the source's end."""
+        for command, reply in self.links.commands.drain():
+            self._obey(command, reply)
+        self._take(self._fabrics.choice)
         try:
             if (frame := self._source.read()) is None:
                 return False
-            result = self._inspect(frame)
+            state, reason = self._judge(frame)
         except TimeoutError:
-            stale = time.monotonic() - self._frame_s > STALE_S
-            self._report(*((State.FAULT, "no frames") if stale else self._state))
+            state, reason = self.status.state, self.status.reason
+            if self._clock() - self._frame_s > self._machine.timeout_s and state != State.FAULT:
+                state, reason = State.FAULT, f"{self._source.name}: no new frames."
+                self._watch.miss("no frames")
         except InspectError as error:
-            self.errors.append(str(error))
-            self._report(State.FAULT, str(error))
-        else:
-            self._frame_s = time.monotonic()
-            self.frames += 1
-            for defect in result.defects:
-                self.defects += 1
-                x, y, width, height = box = Box(defect.x, defect.y, defect.width, defect.height)
-                finding = Finding(
-                    self.defects, defect.kind, defect.score, y + height // 2, x + width // 2, height, width
-                )
-                self._send(Alarm(finding, frame.index, box))
-            self._report(*((State.BLIND, result.reason) if result.reason else (State.INSPECTING, "")))
+            state, reason = State.FAULT, str(error)
+            self._watch.miss("no frames", still=not self._source.live)
+            if (not self._source.live or self.stopping.is_set()) and len(self.errors) < MOST_ERRORS:
+                self.errors.append(reason)
+        time_s = self._clock() if self._source.live else self._time_s
+        self._signals.observe(state, time_s, calibrating=self._choice.calibrating)
+        self._report(state, reason)
+        if self._clock() >= self._roll_news_s:
+            self._tell_roll()
         return True
 
-    def _inspect(self, frame: Frame) -> Result:
+    def _take(self, choice: Choice) -> None:
+        if choice is not self._choice:
+            if choice.setup != self._choice.setup:
+                self._source.change(choice.setup)
+            self._choice = choice
+            self._watch.describe(choice.name, self._mm_per_px)
+
+    def _judge(self, frame: Frame) -> tuple[State, str]:
+        choice, still = self._choice, not self._source.live and frame.time_s is None
+        self._frame_s, self._read = self._clock(), self._read + 1
+        self._time_s = self._read / STILLS_RATE if still else frame.arrived_s if frame.time_s is None else frame.time_s
+        result = None
         try:
-            return self._inspector.inspect(frame.pixels)
+            result = self._inspect(frame, still)
+        finally:
+            self.links.viewfinder.show(frame, result, choice.inspector)
+        self._frames += result is not None
+        self._act(self._watch.see(frame.index, frame.pixels, self._time_s, result, still=still))
+        if result:
+            return (State.BLIND, result.reason) if result.reason else (State.INSPECTING, "")
+        if choice.calibrating:
+            self._fabrics.offer(frame.pixels, self._source.settings)
+            return State.CALIBRATING, ""
+        return (State.FAULT, choice.trouble) if choice.trouble else (State.UNCALIBRATED, "calibrate on good cloth")
+
+    def _inspect(self, frame: Frame, still: bool) -> Result | None:
+        if self._choice.calibrating or not self._choice.inspector:
+            return None
+        try:
+            return self._choice.inspector.inspect(frame.pixels)
         except InspectError as error:
-            if self._source.live or frame.time_s is not None:  # the next frame will be no different
+            if not still and not (self._patient and self._source.live):  # the next frame will be no different
                 self.stopping.set()
             raise InspectError(f"{frame.name}: {error}") from error
 
+    def _act(self, outcome: Outcome) -> None:
+        self._signals.trigger(outcome.warn, outcome.stop, self._clock())
+        for event in outcome.events:
+            self._send(event)
+
+    def _obey(self, command: Command, reply: Reply) -> None:
+        fabrics = self._fabrics
+        try:
+            match command:
+                case asked.Reset():
+                    stopped = self._signals.stop
+                    self._signals.reset()
+                    self._answer(reply, "The stop is reset." if stopped else "There was no stop.")
+                case asked.NewRoll(name):
+                    self._change_roll(checked_name(name) or _now())
+                    self._answer(reply, f"Began the roll {self._roll.name}.")
+                case asked.Scale(mm_per_px):
+                    if not 0.001 <= mm_per_px <= 100:
+                        raise InspectError(f"the scale must be from 0.001 to 100 mm a pixel, not {mm_per_px:g}.")
+                    self._mm_per_px = mm_per_px
+                    self._watch.describe(self._choice.name, mm_per_px)
+                    self._answer(reply, f"The scale is now {mm_per_px:g} mm a pixel.")
+                case asked.Cancel():
+                    reply.set_result(fabrics.cancel())
+                case asked.Calibrate(name, seconds):
+                    fabric = checked_name(name) or time.strftime("%Y-%m-%d %H.%M.%S")
+                    fabrics.later(lambda: fabrics.calibrate(fabric, seconds), reply)
+                case asked.ChangeFabric(name):
+                    fabrics.later(lambda: fabrics.choose(name), reply)
+                case asked.Sensitivity(value):
+                    fabrics.later(lambda: fabrics.set_sensitivity(value), reply)
+                case asked.GoodCloth(number):
+                    if (pixels := self._watch.frames.get(number)) is None:
+                        raise InspectError(f"defect {number} is not among the latest, whose frames are kept.")
+                    fabrics.later(lambda: fabrics.extend(pixels), reply)
+                    self._act(self._watch.dismiss(number))
+        except InspectError as error:
+            reply.set_exception(error)
+
+    def _answer(self, reply: Reply, text: str) -> None:
+        self._report(self.status.state, self.status.reason)
+        reply.set_result(text)
+
+    def _change_roll(self, name: str) -> None:
+        self._act(self._watch.finish())
+        self._tell_roll(ended=True)
+        self._begin(new_roll(name))
+        self._tell_roll()
+
+    def _begin(self, roll: Roll, known: Sequence[Finding] = ()) -> None:
+        self._watch = Watch(self._machine, replace(roll, fabric=self._choice.name, mm_per_px=self._mm_per_px), known)
+
+    def _tell_roll(self, *, ended: bool = False) -> None:
+        self._roll, self._roll_news_s = replace(self._watch.roll, ended=ended), self._clock() + ROLL_NEWS_S
+        self._send(self._roll)
+
     def _report(self, state: State, reason: str = "") -> None:
-        if (state, reason) != self._state or time.monotonic() >= self._heartbeat_s:
-            self._state, self._heartbeat_s = (state, reason), time.monotonic() + HEARTBEAT_S
-            self._send(
-                Status(
-                    state, reason, self.frames, self._source.dropped, self.defects, may_run=state == State.INSPECTING
-                )
-            )
+        now_s, view, choice, last = self._clock(), self._watch.view, self._choice, self.status
+        self.status = status = Status(
+            state,
+            reason,
+            self._frames,
+            self._source.dropped,
+            self._watch.defects,
+            self._signals.warns(now_s),
+            self._signals.stop,
+            self._signals.may_run(state, calibrating=choice.calibrating),
+            self.links.notices | self._watch.notices,
+            self._roll.name,
+            round(view.position + view.length / 2) if view else self._roll.position_px,
+            bool(view and view.moving),
+            self._mm_per_px,
+            choice.name,
+            choice.sensitivity,
+            self._fabrics.progress if choice.calibrating else None,
+        )
+        if now_s >= self._heartbeat_s or _news(status) != _news(last):
+            self._heartbeat_s = now_s + HEARTBEAT_S
+            self._send(status)
 
     def _send(self, event: Event) -> None:
         for output in self._outputs:
             output.send(event)
+
+
+def _news(s: Status) -> tuple[object, ...]:
+    """All but the counters, which can wait for the next heartbeat."""
+    return (
+        s.state,
+        s.reason,
+        s.defects,
+        s.warn,
+        s.stop,
+        s.may_run,
+        s.notices,
+        s.roll,
+        s.mm_per_px,
+        s.fabric,
+        s.sensitivity,
+    )
+
+
+def _now() -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S")

@@ -1,57 +1,156 @@
-"""Alarms over a serial port."""
+"""Alarms over a serial port, and the reset that comes back."""
 
 import contextlib
 import itertools
-import logging
-import queue
+import os
+import re
+import select
 import threading
 import time
+from collections import deque
+from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import serial
 
+from edge_inspect.devices import lasting_name
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Alarm, Event, Status
+from edge_inspect.line.commands import Commands, Reset
+from edge_inspect.line.events import Alarm, Event, Notices, Status
+from edge_inspect.line.table import Table
 from edge_inspect.outputs import protocol
 
 QUEUED_LINES = 4096
-WRITE_TIMEOUT_S = 1
+RETRY_S = 0.5
+UNREAD_S = 0.5
+
+
+class SerialSettings(Table):
+    port: Annotated[str, msgspec.Meta(min_length=1)]
+    baud: Annotated[int, msgspec.Meta(ge=300, le=4_000_000)] = 115200
 
 
 class SerialPort:
-    """Writes on its own thread. A line that cannot be sent leaves a gap in the sequence numbers."""
+    """Works on its own thread. While the port is away or unread, alarms wait, and only the newest state is kept.
 
-    def __init__(self, port: str, baud: int = 115200) -> None:
-        try:
-            self._port = serial.Serial(port, baud, write_timeout=WRITE_TIMEOUT_S)
-        except (serial.SerialException, ValueError) as error:
-            raise InspectError(
-                f"{port}: cannot open the serial port. Check the name, the cable, and that you are in the group "
-                f"`dialout`. ({error})"
-            ) from error
+    Unless it is `patient`, a port that is not there at the start is an error.
+    """
+
+    def __init__(
+        self, settings: SerialSettings, commands: Commands, notices: Notices, *, patient: bool = False
+    ) -> None:
+        self._name, self._baud, self._commands, self._notices = settings.port, settings.baud, commands, notices
+        self._lock = threading.Lock()
+        self._waiting: deque[Status | Alarm] = deque(maxlen=QUEUED_LINES)
+        self._status: Status | None = None
         self._sequence = itertools.count()
-        self._lines: queue.Queue[bytes | None] = queue.Queue(QUEUED_LINES)
-        self._thread = threading.Thread(target=self._write, name="serial", daemon=True)
+        self._closing = self._behind = False
+        port = None if patient else self._open()
+        self._woken, self._wake = os.pipe()
+        os.set_blocking(self._wake, False)
+        self._thread = threading.Thread(target=self._work, args=(port,), name="serial", daemon=True)
         self._thread.start()
 
     def send(self, event: Event) -> None:
-        if not isinstance(event, Status | Alarm):
-            return
-        with contextlib.suppress(queue.Full):
-            self._lines.put_nowait(protocol.encode(event, next(self._sequence)))
+        if isinstance(event, Status | Alarm):
+            with self._lock:
+                if isinstance(event, Status):
+                    self._status = event
+                if isinstance(event, Alarm) or not self._behind:
+                    self._waiting.append(event)
+            self._nudge()
 
     def close(self, deadline_s: float) -> None:
-        with contextlib.suppress(queue.Full):
-            self._lines.put(None, timeout=max(deadline_s - time.monotonic(), 0))
-        self._thread.join(max(deadline_s - time.monotonic(), 0))
+        self._closing = True
+        self._nudge()
+        self._thread.join(max(deadline_s - time.monotonic(), 0.05))
+        if not self._thread.is_alive():
+            os.close(self._wake)
+            os.close(self._woken)
 
-    def _write(self) -> None:
-        failing = False
-        with self._port:
-            while line := self._lines.get():
-                try:
-                    self._port.write(line)
-                    failing = False
-                except serial.SerialException as error:
-                    if not failing:
-                        logging.getLogger(__name__).warning("%s: alarms are being lost (%s)", self._port.name, error)
-                    failing = True
+    def _nudge(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            os.write(self._wake, b"!")
+
+    def _open(self) -> serial.Serial:
+        try:
+            port = serial.Serial(self._name, self._baud)
+        except (OSError, ValueError) as error:
+            raise InspectError(
+                f"{self._name}: cannot open the serial port. Check the name, the cable, and that you are in the "
+                f"group `dialout`. ({error})"
+            ) from error
+        self._name = lasting_name(self._name, Path("/dev/serial/by-id"))
+        return port
+
+    def _work(self, port: serial.Serial | None) -> None:
+        while True:
+            try:
+                with port or self._open() as opened:
+                    self._catch_up()
+                    self._talk(opened.fileno())
+                    return
+            except InspectError as error:
+                self._fall_behind(str(error))
+            except OSError:
+                self._fall_behind(f"{self._name}: the serial port was lost. Check the cable.")
+            if self._closing:
+                return
+            port = None
+            time.sleep(RETRY_S)
+
+    def _talk(self, port: int) -> None:
+        """pyserial's own write cannot say how much of a line went out, and spins while the port is full."""
+        unsent = heard = b""
+        moved_s = time.monotonic()
+        while True:
+            closing = self._closing
+            if not unsent:
+                unsent, moved_s = self._next_line(), time.monotonic()
+            if closing and not unsent:
+                return
+            readable, writable, _ = select.select([port, self._woken], [port] if unsent else [], [], UNREAD_S)
+            if self._woken in readable:
+                os.read(self._woken, 4096)
+            if port in readable:
+                heard = self._hear(port, heard)
+            with contextlib.suppress(BlockingIOError):
+                if writable:
+                    unsent, moved_s = unsent[os.write(port, unsent) :], time.monotonic()
+                    self._catch_up()
+            if unsent and time.monotonic() - moved_s > UNREAD_S:
+                self._fall_behind(f"{self._name}: nothing reads the serial port. Check the receiver.")
+
+    def _hear(self, port: int, heard: bytes) -> bytes:
+        try:
+            received = os.read(port, 4096)
+        except BlockingIOError:
+            return heard
+        if not received:
+            raise OSError
+        *lines, rest = re.split(rb"[\r\n]", heard + received)
+        if any(map(protocol.is_reset, lines)):
+            self._commands.submit(Reset())
+        return rest[: protocol.LONGEST_LINE]
+
+    def _next_line(self) -> bytes:
+        with self._lock:
+            if len(self._waiting) > 8 and isinstance(self._waiting[0], Status):
+                self._state_first()
+            return protocol.encode(self._waiting.popleft(), next(self._sequence)) if self._waiting else b""
+
+    def _state_first(self) -> None:
+        """A stop must not wait behind a backlog, and no older state may follow it."""
+        alarms = [event for event in self._waiting if isinstance(event, Alarm)][1 - QUEUED_LINES :]
+        self._waiting = deque([*filter(None, [self._status]), *alarms], QUEUED_LINES)
+
+    def _fall_behind(self, trouble: str) -> None:
+        self._behind, self._notices["serial"] = True, trouble
+
+    def _catch_up(self) -> None:
+        if self._behind:
+            with self._lock:
+                self._behind = False
+                self._state_first()
+            self._notices.pop("serial", None)

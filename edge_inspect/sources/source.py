@@ -28,6 +28,16 @@ class Frame:
         return self.source if self.time_s is None else f"{self.source}, frame {self.index}"
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What a model needs of a camera. Without `camera`, it chooses its own exposure and locks that."""
+
+    size: tuple[int, int] | None = None
+    camera: Mapping[str, float] = field(default_factory=dict)
+    bits: int = 16
+    grey: bool = False
+
+
 class Source(ABC):
     """Opening one raises InspectError if it is not there."""
 
@@ -46,6 +56,9 @@ class Source(ABC):
         After an InspectError, read on: a folder has more files. A live source raises TimeoutError
         when it has nothing new yet.
         """
+
+    def change(self, setup: Setup) -> None:  # noqa: B027  (most sources cannot)
+        """Give frames of this kind from now on, without blocking."""
 
     def close(self) -> None:  # noqa: B027  (most sources hold nothing)
         """Let go of the device or file."""

@@ -1,39 +1,104 @@
-import binascii
 import os
-import pty
 import re
-import select
 import signal
 import subprocess
 
 import pytest
-from support import COMMAND, ROOT, camera, command, json_lines, write_video
+from machines import drive
+from running import Cable, checked_body, running, until
+from support import COMMAND, ROOT, camera, command, good_frames, json_lines, write_images, write_video
 
+from edge_inspect.roll.book import Book
 from edge_inspect.sources.fabric import Flaw
-
-LINE = re.compile(rb"\$(([0-9]+) [ -)+-~]+)\*([0-9A-F]{4})")
-
-
-def checked_body(line):
-    body, _, checksum = LINE.fullmatch(line).groups()
-    assert binascii.crc_hqx(body, 0xFFFF) == int(checksum, 16)
-    return body.decode()
 
 
 def test_a_defect_goes_from_a_video_to_a_pty(model_path, tmp_path):
-    view = camera(Flaw.at("hole", 100, 1000))
-    video = write_video(tmp_path / "roll.avi", [view.picture(220 * i) for i in range(10)])
-    listener, port = pty.openpty()
-    done = command("run", model_path, video, "--serial", os.ttyname(port), "--json")
-    received = b""
-    while select.select([listener], [], [], 0)[0]:
-        received += os.read(listener, 4096)
-    lines = [checked_body(line) for line in received.split(b"\r\n")[:-1]]
+    positions = drive((40, 30), (-40, 15), (40, 20))
+    video = write_video(tmp_path / "roll.avi", list(map(camera(Flaw.at("hole", 100, 1000)).picture, positions)))
+    cable = Cable()
+    done = command("run", model_path, video, "--serial", cable.name, "--json", cwd=tmp_path)
+    lines = cable.lines()
     assert done.returncode == 0
     assert [int(line.split()[0]) for line in lines] == list(range(len(lines)))
     (alarm,) = (line for line in lines if "DEFECT" in line)
     assert "kind=spot" in alarm
-    assert json_lines(done.stdout)[-1]["frames"] == 10
+    assert "state=ended run=0 stop=1" in lines[-1]
+    assert json_lines(done.stdout)[-1]["frames"] == len(positions)
+    assert list(tmp_path.iterdir()) == [video]
+
+
+def test_a_bad_file_is_a_gap_and_the_others_are_inspected(model_path, good_folder, tmp_path):
+    (good_folder / "frame4.png").write_bytes(b"cut")
+    done = command("run", model_path, good_folder, "--log", tmp_path / "rolls.db")
+    assert (done.returncode, "frame4.png" in done.stderr) == (2, True)
+    assert "90.0% inspected" in command("report", tmp_path / "rolls.db", "--list").stdout
+
+
+def test_frames_of_another_size_are_an_error(model_path, tmp_path):
+    frames = good_frames(3, width=256)
+    for source in write_video(tmp_path / "roll.avi", frames), write_images(tmp_path / "stills", frames):
+        done = command("run", model_path, source)
+        assert (done.returncode, "256x240" in done.stderr) == (2, True)
+
+
+def test_a_stop_and_the_roll_survive_kill_9(model_path, tmp_path):
+    log, cable = tmp_path / "rolls.db", Cable()
+    with running(model_path, "simulated:woven?defects=1", "--log", log) as run:
+        roll = run.expect(event="roll")["id"]
+        run.expect(stop="strong")
+        assert "another" in command("run", model_path, "simulated:woven", "--log", log).stderr
+        with Book(log) as book:
+            until(lambda: book.journal() and (tmp_path / "rolls.db.stop").exists())
+    with running(model_path, "simulated:woven", "--log", log, "--serial", cable.name) as run:
+        assert run.expect(event="roll", defects=lambda count: count > 0)["id"] == roll
+        run.expect(state="inspecting", stop=bool, may_run=False)
+        os.write(cable.end, b"noise\r\nRESET\r\n")
+        run.expect(stop=None, may_run=True)
+        until(lambda: not (tmp_path / "rolls.db.stop").exists())
+
+
+def test_a_station_is_calibrated_and_remembers_what_was_chosen(tmp_path):
+    config = tmp_path / "s.toml"
+    config.write_text('[camera]\nsource = "simulated:woven?speed=100"\nsize = [320, 240]\n')
+
+    def control(*arguments):
+        return command("control", "--config", config, *arguments)
+
+    with running("--config", config) as run:
+        run.expect(state="uncalibrated", may_run=False)
+        assert "Learnt plain cloth" in control("calibrate", "blue denim").stdout
+        run.expect(state="inspecting", may_run=True)
+        assert control("sensitivity", "0.5").returncode == control("new-roll", "A 7").returncode == 0
+        for refused in ("fabric", "../x"), ("sensitivity", "9"), ("good", "99"), ("scale", "nan"), ("cancel",):
+            assert control(*refused).returncode == 2
+        run.terminate()
+        assert run.wait() == 0
+    with running("--config", config) as run:
+        run.expect(state="inspecting", fabric="blue denim", sensitivity=0.5, roll="A 7")
+        assert "Saved fabrics: blue denim" in control("status").stdout
+    assert control("reset").returncode == 2
+
+
+def test_control_finds_a_plain_run(model_path, tmp_path):
+    environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    with running(model_path, "simulated:woven", env=environment) as run:
+        run.expect(state="inspecting")
+        assert command("control", "reset", env=environment).stdout == "There was no stop.\n"
+
+
+def test_a_station_waits_for_its_model_port_and_camera(model_path, tmp_path):
+    config, cable = tmp_path / "s.toml", Cable()
+    config.write_text(f'serial.port = "{tmp_path}/port"')
+    (tmp_path / "m.model").write_bytes(model_path.read_bytes()[:99])
+    with running("--config", config, tmp_path / "m.model", "simulated:woven") as run:
+        run.expect(state="fault", reason=lambda text: "damaged" in text, notices=lambda topics: "serial" in topics)
+        (tmp_path / "m.model").write_bytes(model_path.read_bytes())
+        (tmp_path / "port").symlink_to(cable.name)
+        until(lambda: any("state=inspecting run=1" in line for line in cable.lines()))
+    with running("--config", config, model_path, tmp_path / "no camera") as run:
+        run.expect(state="fault", reason=lambda text: "no camera" in text, may_run=False)
+        run.terminate()
+        assert run.wait() == 0
 
 
 def test_the_documented_lines_are_valid():

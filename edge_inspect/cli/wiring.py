@@ -1,0 +1,169 @@
+"""From settings to a running loop: the one place where sources, outputs and the line are put together."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edge_inspect.errors import InspectError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from edge_inspect.line.events import Output
+    from edge_inspect.line.fabrics import Fabrics
+    from edge_inspect.line.loop import Links, Loop, Start
+    from edge_inspect.line.shelf import Shelf
+    from edge_inspect.settings import Settings
+    from edge_inspect.sources.source import Setup, Source
+
+KNOWN_DEFECTS = 500
+
+
+@contextlib.contextmanager
+def station(settings: Settings, *, log: Path | None = None, as_json: bool = False) -> Iterator[Loop]:
+    """A loop that is ready to run. With a settings file it is patient: what is missing is shown and retried."""
+    from edge_inspect.line.commands import Commands
+    from edge_inspect.outputs.gpio import Gpio
+
+    patient, log = settings.folder is not None, log or settings.log
+    commands = Commands()
+    outputs: list[Output] = []
+    notices: dict[str, str] = {}
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as if_failed:
+        if_failed.callback(_close, outputs)
+        stack.enter_context(_alone_with(log, patient))
+        # The pins come first, so that they are safe while the rest loads.
+        gpio = settings.gpio and Gpio(settings.gpio, commands, notices, patient=patient)
+        outputs += [gpio] if gpio else []
+
+        from edge_inspect.line.fabrics import Fabrics
+        from edge_inspect.line.loop import Links, Loop, Start
+        from edge_inspect.line.shelf import Shelf
+        from edge_inspect.line.watch import Machine
+        from edge_inspect.outputs.memory import Choices, Memory
+
+        links, detector, camera = Links(commands, notices), settings.detector, settings.camera
+        model = Path(detector.model) if detector.model else None
+        choices = Choices(model.stem if model else "", detector.sensitivity, camera.mm_per_px)
+        memory = log and Memory(log, notices, choices if patient else None)
+        outputs += [memory] if memory else []
+        choices = memory.choices if memory and patient else choices
+
+        shelf = Shelf(settings.folder and settings.folder / "fabrics", model)
+        fabrics = Fabrics(shelf, choices.sensitivity, detector.threads, camera.size)
+        if choices.fabric:
+            (fabrics.insist_on if patient else fabrics.choose)(choices.fabric)
+        source = stack.enter_context(_source(settings, fabrics, patient))
+        start = _start(log, source, Start(stop=memory.stop if memory else None, mm_per_px=choices.mm_per_px))
+        for output in _outputs(settings, links, shelf, log, as_json):
+            outputs.append(output)
+
+        inputs = (gpio.pulses, gpio.turns) if gpio else ()
+        machine = Machine(
+            settings.travel, settings.warn, settings.stop, detector.strong_score, camera.timeout_s, *inputs
+        )
+        loop = Loop(fabrics, source, outputs, machine, start, links, patient=patient)
+        if_failed.pop_all()
+        yield loop
+
+
+def run_until_signalled(loop: Loop) -> None:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: loop.stopping.set())
+    loop.run()
+
+
+def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, as_json: bool) -> Iterator[Output]:
+    """The loop serves them in this order. A new output is one more line here."""
+    from edge_inspect.outputs.console import Console
+    from edge_inspect.outputs.control import Control, own_socket
+    from edge_inspect.outputs.serial_port import SerialPort
+    from edge_inspect.roll.log import Log
+
+    patient = settings.folder is not None
+    if settings.serial:
+        yield SerialPort(settings.serial, links.commands, links.notices, patient=patient)
+    if log:
+        yield Log(log, links.notices, settings.station.log_mb, patient=patient)
+    yield Console(links.notices, as_json=as_json)
+    with contextlib.suppress(InspectError):  # a convenience: inspection does not depend on it
+        yield Control(own_socket(), links.commands, shelf.names)
+    try:
+        if settings.socket:
+            yield Control(settings.socket, links.commands, shelf.names)
+    except InspectError as error:
+        links.notices["control"] = str(error)
+
+
+def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:
+    from edge_inspect.devices import lasting_name
+    from edge_inspect.sources.ahead import Ahead
+    from edge_inspect.sources.opening import open_source
+    from edge_inspect.sources.reopening import HUNG_S, Reopening
+    from edge_inspect.sources.video import without_secrets
+
+    address = str(settings.camera.source)
+
+    def reopen(setup: Setup) -> Source:
+        nonlocal address
+        source = open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits, grey=setup.grey)
+        device = f"/dev/video{address}" if address.isdecimal() and source.live else address
+        if (lasting := lasting_name(device, Path("/dev/v4l/by-id"))) != device:
+            address = lasting
+        return source
+
+    opened: Source | InspectError
+    try:
+        opened = reopen(fabrics.choice.setup)
+        if not opened.live:
+            return Ahead(opened)
+    except InspectError as error:
+        if not patient:
+            raise
+        opened = error
+    hung_s = max(HUNG_S, 2 * settings.camera.timeout_s)
+    return Reopening(without_secrets(address), reopen, fabrics.choice.setup, opened, hung_s)
+
+
+def _start(log: Path | None, source: Source, start: Start) -> Start:
+    """A camera goes on with the roll that was left open. A recording is a roll of its own."""
+    from dataclasses import replace
+
+    from edge_inspect.line.commands import LONGEST_NAME
+    from edge_inspect.roll.book import Book
+
+    if not source.live:
+        return replace(start, name=Path(source.name).name.encode(errors="replace").decode()[:LONGEST_NAME])
+    if log:
+        with contextlib.suppress(InspectError), Book(log) as book:  # the log's writer reports what is wrong
+            if not (last := book.find()).roll.ended:
+                known = [defect.finding for defect in book.defects(last, last.roll.defects - KNOWN_DEFECTS)]
+                return replace(start, roll=last.roll, known=known)
+    return start
+
+
+@contextlib.contextmanager
+def _alone_with(log: Path | None, patient: bool) -> Iterator[None]:
+    import fcntl
+
+    with contextlib.ExitStack() as stack:
+        try:
+            if log:
+                log.parent.mkdir(parents=True, exist_ok=True)
+                lock = stack.enter_context(log.with_name(f"{log.name}.lock").open("a"))
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InspectError(f"{log}: another `edge-inspect run` is writing it. Stop that one first.") from error
+        except OSError as error:
+            if not patient:
+                raise InspectError(f"{log}: cannot write there ({error.strerror}). Choose another place.") from error
+        yield
+
+
+def _close(outputs: list[Output]) -> None:
+    for output in outputs:
+        output.close(time.monotonic())

@@ -1,0 +1,154 @@
+"""The model in use. Loading, calibrating and extending run on a thread, while the loop goes on."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from edge_inspect.detect.inspector import MAX_SENSITIVITY, MIN_SENSITIVITY, Inspector
+from edge_inspect.detect.model import Model
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import Pixels
+from edge_inspect.line.commands import Reply
+from edge_inspect.line.shelf import Shelf
+from edge_inspect.sources.source import Setup
+
+RETRY_S = 2
+LONGEST_CALIBRATION_S = 3600
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Replaced whole, so the loop sees the old one or the new one."""
+
+    name: str = ""
+    sensitivity: float = 1
+    inspector: Inspector | None = None
+    trouble: str = ""
+    calibrating: bool = False
+    setup: Setup = Setup()  # noqa: RUF009  (it is frozen)
+
+
+class Fabrics:
+    """`size` is what to ask of the camera for a calibration; without it, the size in use is kept."""
+
+    def __init__(
+        self, shelf: Shelf, sensitivity: float = 1, threads: int = 1, size: tuple[int, int] | None = None
+    ) -> None:
+        self.shelf, self._threads, self._size = shelf, threads, size
+        self.choice = Choice(sensitivity=_checked(sensitivity), setup=Setup(size))
+        self.progress = 0.0
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], str], Reply] | None] = queue.SimpleQueue()
+        self._offered: queue.Queue[tuple[Pixels, Mapping[str, float]]] = queue.Queue(1)
+        self._cancelled = threading.Event()
+
+    @classmethod
+    def of(cls, model: Model, name: str = "fabric", sensitivity: float = 1, threads: int = 1) -> "Fabrics":
+        """With this model in use, and nothing on disk."""
+        fabrics = cls(Shelf(), sensitivity, threads)
+        fabrics.choose(fabrics.shelf.save(name, model))
+        return fabrics
+
+    def start(self) -> None:
+        threading.Thread(target=self._work, name="fabrics", daemon=True).start()
+
+    def close(self) -> None:
+        self._cancelled.set()
+        self._jobs.put(None)
+
+    def later(self, job: Callable[[], str], reply: Reply) -> None:
+        """Run one of the methods below on the thread."""
+        if self.choice.calibrating:
+            raise InspectError("a calibration is under way. Wait for it, or cancel it.")
+        self._jobs.put((job, reply))
+
+    def offer(self, pixels: Pixels, camera: Mapping[str, float]) -> None:
+        """A frame for the calibration, passed over if that is still busy with the last."""
+        with contextlib.suppress(queue.Full):
+            self._offered.put_nowait((pixels, camera))
+
+    def cancel(self) -> str:
+        if not self.choice.calibrating:
+            raise InspectError("no calibration is under way.")
+        self._cancelled.set()
+        return "Cancelled the calibration."
+
+    def choose(self, name: str) -> str:
+        self._use(name, self.shelf.load(name), self.choice.sensitivity)
+        return f"The fabric is now {name}."
+
+    def insist_on(self, name: str) -> None:
+        """As `choose`, but a model that cannot be loaded is shown as trouble and tried again."""
+        try:
+            self.choose(name)
+        except InspectError as error:
+            self.choice = replace(self.choice, name=name, trouble=str(error))
+
+    def set_sensitivity(self, value: float) -> str:
+        if self.choice.inspector:
+            self._use(self.choice.name, self.choice.inspector.model, _checked(value))
+        else:
+            self.choice = replace(self.choice, sensitivity=_checked(value))
+        return f"The sensitivity is now {value:g}."
+
+    def extend(self, pixels: Pixels) -> str:
+        from edge_inspect.detect.calibration import extend
+
+        if not self.choice.inspector:
+            raise InspectError("there is no model to add it to. Calibrate first.")
+        model = extend(self.choice.inspector.model, [pixels])
+        self._use(self.shelf.save(self.choice.name, model), model, self.choice.sensitivity)
+        return f"Added it to {self.choice.name} as good cloth."
+
+    def calibrate(self, name: str, seconds: float | None = None) -> str:
+        from edge_inspect.detect.calibration import Sample, learn
+        from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
+
+        before, sample = self.choice, Sample()
+        self.shelf.check(name)
+        self.progress, self._offered = 0, queue.Queue(1)
+        self._cancelled.clear()
+        self.choice = replace(before, calibrating=True, setup=Setup(self._size or before.setup.size))
+        end_s = time.monotonic() + (seconds or LONGEST_CALIBRATION_S)
+        camera: Mapping[str, float] = {}
+        try:
+            while not (sample.enough or time.monotonic() > end_s or self._cancelled.is_set()):
+                with contextlib.suppress(queue.Empty):
+                    pixels, camera = self._offered.get(timeout=0.1)
+                    sample.add(pixels)
+                    self.progress = min(sample.views / ENOUGH_VIEWS, 1)
+            calibration = None if self._cancelled.is_set() else learn(sample, camera=camera)
+            if calibration is None or self._cancelled.is_set():
+                raise InspectError("the calibration was cancelled.")
+            self._use(self.shelf.save(name, calibration.model), calibration.model, before.sensitivity)
+        except Exception:
+            self.choice = before
+            raise
+        return "\n".join([*calibration.summary(), f"The fabric is now {self.choice.name}."])
+
+    def _use(self, name: str, model: Model, sensitivity: float) -> None:
+        setup = Setup((model.width, model.height), model.camera, model.bits, not model.colour)
+        self.choice = Choice(name, sensitivity, Inspector(model, self._threads, sensitivity), setup=setup)
+
+    def _work(self) -> None:
+        while True:
+            try:
+                if (waiting := self._jobs.get(timeout=RETRY_S)) is None:
+                    return
+            except queue.Empty:
+                if self.choice.trouble:
+                    self.insist_on(self.choice.name)
+                continue
+            job, reply = waiting
+            try:
+                reply.set_result(job())
+            except Exception as error:  # whoever asked is told, and the thread lives on
+                reply.set_exception(error)
+
+
+def _checked(sensitivity: float) -> float:
+    if not MIN_SENSITIVITY <= sensitivity <= MAX_SENSITIVITY:
+        raise InspectError(f"sensitivity must be from {MIN_SENSITIVITY} to {MAX_SENSITIVITY}, not {sensitivity}.")
+    return sensitivity

@@ -1,0 +1,107 @@
+"""The cloth's position along one axis of the picture, from the pictures alone."""
+
+import math
+from typing import NamedTuple
+
+from edge_inspect.detect.result import Box
+from edge_inspect.frames import MIN_SIDE_PX, Pixels
+from edge_inspect.line.matching import Print
+
+KEY_REACH = 0.3  # of the view
+FADING_CLARITY = 1.5
+COASTED_FRAMES = 3
+SLOWEST_CRUISE_PX_S = 1
+
+
+class Shot(NamedTuple):
+    pixels: Pixels
+    time_s: float
+    cloth: Box | None
+    """None if the frame was not inspected."""
+    still: bool = False
+    """A picture on its own, which need not follow the last in time."""
+
+
+class _Key(NamedTuple):
+    print: Print
+    position: float
+
+
+class Follower:
+    """Measures against a key frame, so that the errors of tiny steps do not add up."""
+
+    def __init__(self, along_x: bool, forward: int = 1) -> None:
+        self.along_x, self.forward = along_x, forward
+        self.position = 0.0
+        self.net_px = 0.0
+        """The part of the position that was measured."""
+        self.streak = 0
+        """Frames measured in a row."""
+        self._key: _Key | None = None
+        self._last: _Key | None = None
+        self._across = (0, 0)
+        self._time_s = self._speed = self._cruise = 0.0
+        self._misses = COASTED_FRAMES
+        self._interrupted = False
+
+    @property
+    def measured(self) -> bool:
+        return self.streak > 0
+
+    def follow(self, shot: Shot) -> None:
+        elapsed_s, self._time_s = max(shot.time_s - self._time_s, 1e-3), shot.time_s
+        self._aim(shot)
+        seen = Print(shot.pixels, self.along_x, self._across)
+        if self._key is None or self._last is None:
+            self._key = self._last = _Key(seen, self.position)
+            self.streak = 1
+        elif not self._measure(seen, elapsed_s):
+            self.streak = 0
+            if shot.cloth is None and not shot.still:
+                self.position += self._cruise * elapsed_s
+                self._interrupted = True
+            else:
+                self.position += self._guess(shot, elapsed_s, seen.length_px)
+        if self.measured or shot.cloth:
+            self._interrupted = False
+        self._last = _Key(seen, self.position)
+
+    def _aim(self, shot: Shot) -> None:
+        """Keep the bands on the cloth, but move them seldom: that costs the key frame."""
+        height, width = shot.pixels.shape[:2]
+        cloth = shot.cloth if shot.cloth and min(shot.cloth[2:]) >= MIN_SIDE_PX else Box(0, 0, width, height)
+        first, size = (cloth.y, cloth.height) if self.along_x else (cloth.x, cloth.width)
+        strayed = max(abs(first - self._across[0]), abs(first + size - self._across[1])) > size / 4
+        if (strayed and (shot.cloth or not self._key)) or self._across[1] > (height if self.along_x else width):
+            self._across = (first, first + size)
+
+    def _measure(self, seen: Print, elapsed_s: float) -> bool:
+        needed = 1 if self._misses < COASTED_FRAMES else FADING_CLARITY  # a pattern can fit other cloth by chance
+        for key in [self._key] if self._key is self._last else [self._key, self._last]:
+            if key and (match := seen.since(key.print)) and match.clarity >= needed:
+                break
+        else:
+            return False
+        position = key.position + match.shift_px
+        step = position - self.position if self.measured or key is self._last else 0
+        self.position, self.net_px, self._speed = position, self.net_px + step, step / elapsed_s
+        if abs(match.shift_px) > 4 and abs(self._speed) > SLOWEST_CRUISE_PX_S and abs(step) > 0.05:
+            self._cruise += (self._speed - self._cruise) * (0.1 if abs(step) < 2 else 1)
+        self.streak, self._misses = self.streak + 1, 0
+        too_far = abs(match.shift_px + step) > KEY_REACH * seen.length_px
+        if key is not self._key or too_far or match.clarity < FADING_CLARITY:
+            self._key = _Key(seen, position)
+        return True
+
+    def _guess(self, shot: Shot, elapsed_s: float, view_px: int) -> float:
+        """A brief lapse goes on at the last speed. Otherwise the frame is new cloth."""
+        self._misses += 1
+        step = self._speed * elapsed_s
+        brief = self._misses <= COASTED_FRAMES and elapsed_s < 0.5 and not (shot.still or self._interrupted)
+        if brief and abs(step) < view_px / 2:
+            return step
+        if shot.still:
+            return math.copysign(view_px, self._cruise or self.forward)
+        step = self._cruise * elapsed_s
+        since_key = abs(self.position - self._key.position) if self._key and self._interrupted else 0
+        return math.copysign(max(abs(step), view_px - since_key), self._cruise or self.forward)

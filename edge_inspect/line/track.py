@@ -1,0 +1,174 @@
+"""One mark, followed from frame to frame."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.frames import Pixels
+from edge_inspect.line.events import Finding
+from edge_inspect.line.travel import Span, View
+
+JITTER_PX = 8  # how much a box's edge varies between frames
+NEAR_PX = 12
+RIM_PX = 16  # the detector is less sure this near to the frame's edge
+TELLING_PX = 12  # the travel that tells moving with the cloth from staying put
+DRIFT_SHARE = 0.005  # of the travel since the last sighting
+SPANNING_SHARE = 0.9
+_TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    frame: int
+    defect: Defect
+    view: View
+    inside: Span
+    """Along the view."""
+    across: Span
+
+    @classmethod
+    def of(cls, frame: int, defect: Defect, view: View) -> Self:
+        return cls(frame, defect, view, *view.spans(Box(defect.x, defect.y, defect.width, defect.height)))
+
+    @property
+    def box(self) -> Box:
+        return Box(self.defect.x, self.defect.y, self.defect.width, self.defect.height)
+
+    @property
+    def along(self) -> Span:
+        return self.view.position + self.inside[0], self.view.position + self.inside[1]
+
+    @property
+    def kind(self) -> Kind:
+        kind = self.defect.kind
+        return _TURNED.get(kind, kind) if self.view.direction.along_x else kind
+
+    @property
+    def whole(self) -> bool:
+        return self.inside[0] >= RIM_PX and self.inside[1] <= self.view.length - RIM_PX
+
+    @property
+    def compact(self) -> bool:
+        return size(self.inside) < self.view.length / 2
+
+    def is_where(self, other: "Sighting") -> bool:
+        """Whether the two are at the same place in the picture."""
+        pairs = (self.inside, other.inside), (self.across, other.across)
+        return all(abs(middle(a) - middle(b)) <= max(JITTER_PX, size(b) / 8) for a, b in pairs)
+
+    def moved_with_cloth(self, earlier: "Sighting") -> bool:
+        """The frame's edge may cut one end off, so one end that kept to the cloth is enough."""
+        travel = abs(self.view.position - earlier.view.position)
+        if not self.compact and not earlier.compact:
+            return True
+        if self.whole and earlier.whole:
+            return abs(middle(self.along) - middle(earlier.along)) < travel / 2
+        return any(abs(now - then) < travel / 2 for now, then in zip(self.along, earlier.along, strict=True))
+
+
+@dataclass(eq=False)
+class Track:
+    along: Span
+    across: Span
+    kind: Kind
+    score: int
+    last: Sighting | None = None
+    anchor: Sighting | None = None
+    """The sighting that motion is judged against."""
+    seen_at_px: float = 0
+    """The travel in both directions up to the last sighting."""
+    sightings: int = 0
+    clean_looks: int = 0
+    """Frames since the last sighting, or just before the first, that showed its place well and nothing there."""
+    unseen: int = 0
+    moved: bool = False
+    graded: bool = False
+    dismissed: bool = False
+    running: bool = False
+    whole: bool = False
+    twin: "Track | None" = None
+    """A track at the same place in an earlier picture."""
+    told: Finding | None = None
+    pixels: Pixels | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, finding: Finding) -> Self:
+        """A defect that was announced before a restart."""
+        along, across = _around(finding.along_px, finding.length_px), _around(finding.across_px, finding.width_px)
+        known = finding.graded
+        return cls(
+            along, across, finding.kind, finding.score, moved=known, graded=known, running=finding.running, told=finding
+        )
+
+    def distance(self, sighting: Sighting, travelled_px: float) -> float | None:
+        """How far a sighting is from this track on the cloth; None if it cannot be the same defect."""
+        drift = DRIFT_SHARE * (travelled_px - self.seen_at_px)
+        reach = NEAR_PX + sighting.view.slack + min(drift, sighting.view.length)
+        if self.kind == sighting.kind == Kind.WARP and (self.running or not sighting.compact):
+            reach += sighting.view.length / 2  # a faint line comes and goes
+        along, across = apart(self.along, sighting.along), apart(self.across, sighting.across)
+        if along > reach or across > NEAR_PX + min(drift, 2 * NEAR_PX):
+            return None
+        return max(along, 0) + abs(middle(self.across) - middle(sighting.across))
+
+    def see(self, sighting: Sighting, travelled_px: float) -> None:
+        again = self.last is not None and self.last.frame == sighting.frame
+        self._judge_motion(sighting)
+        # What shows on standing cloth may be a hand, and must not change a known defect.
+        if not self.graded or sighting.view.moving:
+            self._measure(sighting, again)
+        if not again:
+            self.last, self.sightings = sighting, self.sightings + 1
+        self.seen_at_px, self.unseen = travelled_px, 0
+
+    def finding(self, number: int) -> Finding:
+        place = (
+            round(value) for value in (middle(self.along), middle(self.across), size(self.along), size(self.across))
+        )
+        along, across, length, width = place
+        graded = self.graded and not self.dismissed
+        return Finding(number, self.kind, self.score, along, across, length, width, self.running, graded)
+
+    def _judge_motion(self, sighting: Sighting) -> None:
+        if self.anchor is None or not sighting.view.moving:
+            self.anchor = sighting
+        elif abs(sighting.view.position - self.anchor.view.position) >= TELLING_PX and not self.moved:
+            self.moved = sighting.moved_with_cloth(self.anchor) and apart(sighting.across, self.anchor.across) <= 0
+
+    def _measure(self, sighting: Sighting, again: bool) -> None:
+        score, along = sighting.defect.score, sighting.along
+        if not (self.moved or self.graded or again):
+            self.along, self.across, self.kind, self.score = along, sighting.across, sighting.kind, score
+        elif sighting.whole and not again and size(along) >= size(self.along) - 2 * RIM_PX:
+            if score >= self.score or not self.whole or apart(self.along, along) > 0:
+                self.along, self.across, self.kind, self.whole = along, sighting.across, sighting.kind, True
+        elif not self.whole or not sighting.compact or self.kind == Kind.WARP:
+            self.along = _union(self.along, along)
+            self.across = sighting.across if self.running else _union(self.across, sighting.across)
+            if score > self.score or not sighting.compact:
+                self.kind = sighting.kind
+        self.score = max(self.score, score)
+        if size(self.along) >= SPANNING_SHARE * sighting.view.length and self.moved:
+            self.running = True
+            self.kind = Kind.WARP if size(self.along) > 3 * size(self.across) else self.kind
+
+
+def size(span: Span) -> float:
+    return span[1] - span[0]
+
+
+def middle(span: Span) -> float:
+    return (span[0] + span[1]) / 2
+
+
+def apart(a: Span, b: Span) -> float:
+    """The space between two spans; negative by as much as they overlap."""
+    return max(a[0], b[0]) - min(a[1], b[1])
+
+
+def _union(a: Span, b: Span) -> Span:
+    return min(a[0], b[0]), max(a[1], b[1])
+
+
+def _around(centre: float, length: float) -> Span:
+    return centre - length / 2, centre + length / 2

@@ -1,0 +1,1 @@
+"""Rolls: their log, their grade and their report."""

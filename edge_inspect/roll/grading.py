@@ -1,0 +1,53 @@
+"""Four-point grading."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+import msgspec
+
+from edge_inspect.detect.result import Kind
+from edge_inspect.line.events import Finding
+from edge_inspect.line.table import Positive, Table
+
+UNIT_MM = {"yard": 914.4, "metre": 1000.0}
+LENGTHS_MM = (75, 150, 230)
+SMALL_HOLE_MM = 25
+MOST_POINTS = 4
+
+
+class Grading(Table):
+    unit: Literal["yard", "metre"] = "yard"
+    limit: Positive = 40
+    """Points per 100 square units."""
+    holes: Literal["by size", "always 4", "as others"] = "by size"
+    hole_score: Annotated[int, msgspec.Meta(ge=1000)] = 3000
+    """The detector does not know a hole from a knot, so a spot this strong counts as one."""
+    least_inspected: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.95
+
+
+def points(finding: Finding, mm_per_px: float, grading: Grading) -> int:
+    """A defect's own points. A running one that scores 4 does so in each unit that it touches."""
+    size_mm = max(finding.length_px, finding.width_px) * mm_per_px
+    by_length = 1 + sum(size_mm > length for length in LENGTHS_MM)
+    if not finding.graded:
+        return 0
+    if finding.kind == Kind.SPOT and finding.score >= grading.hole_score and grading.holes != "as others":
+        return 2 if grading.holes == "by size" and size_mm <= SMALL_HOLE_MM else MOST_POINTS
+    return by_length
+
+
+def total_points(findings: Iterable[Finding], start_px: int, mm_per_px: float, grading: Grading) -> int:
+    unit_px = UNIT_MM[grading.unit] / mm_per_px
+    units: Counter[int] = Counter()
+    for finding in findings:
+        score = points(finding, mm_per_px, grading)
+        reach = finding.length_px / 2 if finding.running and score == MOST_POINTS else 0
+        first, last = ((finding.along_px - start_px + side * reach) / unit_px for side in (-1, 1))
+        units.update(dict.fromkeys(range(math.floor(first), max(math.ceil(last), math.floor(first) + 1)), score))
+    return sum(min(score, MOST_POINTS) for score in units.values())
+
+
+def per_100_square_units(total: int, length_mm: float, width_mm: float, grading: Grading) -> float:
+    return 100 * total * UNIT_MM[grading.unit] ** 2 / (length_mm * width_mm)

@@ -1,0 +1,169 @@
+"""A station's settings file. To add a table, define it beside its code and name it in Settings."""
+
+import difflib
+import tomllib
+import typing
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from edge_inspect.errors import InspectError
+from edge_inspect.line.rules import StopLimits, WarnLimits
+from edge_inspect.line.table import Table
+from edge_inspect.line.travel_settings import TravelSettings
+from edge_inspect.outputs.gpio import GpioSettings
+from edge_inspect.outputs.serial_port import SerialSettings
+from edge_inspect.roll.grading import Grading
+
+LARGEST_BYTES = 1 << 20
+
+_Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
+_Side = Annotated[int, Meta(ge=64, le=16384)]
+
+
+class StationSettings(Table):
+    folder: _Text | None = None
+    """For the log, the fabrics and the socket. By default it is beside the settings file, and named after it."""
+    socket: _Text | None = None
+    log_mb: Annotated[float, Meta(ge=1, le=1e6)] = 500
+
+
+class CameraSettings(Table):
+    source: _Text | Annotated[int, Meta(ge=0)] = 0
+    size: tuple[_Side, _Side] | None = None
+    mm_per_px: Annotated[float, Meta(ge=0.001, le=100)] | None = None
+    timeout_s: Annotated[float, Meta(ge=0.2, le=600)] = 0.7
+
+
+class DetectorSettings(Table):
+    model: _Text | None = None
+    sensitivity: Annotated[float, Meta(ge=0.25, le=4)] = 1
+    strong_score: Annotated[int, Meta(ge=1000)] = 3000
+    threads: Annotated[int, Meta(ge=1, le=64)] = 1
+
+
+class Settings(Table):
+    station: StationSettings = field(default_factory=StationSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    detector: DetectorSettings = field(default_factory=DetectorSettings)
+    travel: TravelSettings = field(default_factory=TravelSettings)
+    warn: WarnLimits = field(default_factory=WarnLimits)
+    stop: StopLimits = field(default_factory=StopLimits)
+    grading: Grading = field(default_factory=Grading)
+    serial: SerialSettings | None = None
+    gpio: GpioSettings | None = None
+
+    def __post_init__(self) -> None:
+        pins, travel = self.gpio.pins if self.gpio else {}, self.travel
+        lengths = self.warn.needs_scale or self.stop.needs_scale or travel.needs_scale
+        if lengths and not self.camera.mm_per_px:
+            raise ValueError("settings in millimetres or metres need `mm_per_px` in [camera]")
+        if (travel.by == "encoder") != ("encoder" in pins):
+            raise ValueError('`by = "encoder"` in [travel] and the pin `encoder` in [gpio] go together')
+        if (self.warn.repeats or self.stop.repeats) and not (travel.revolution_mm or "revolution" in pins):
+            raise ValueError("`repeats` needs the pin `revolution` in [gpio], or `revolution_mm` in [travel]")
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.station.folder) if self.station.folder else None
+
+    @property
+    def log(self) -> Path | None:
+        return self.folder / "rolls.db" if self.folder else None
+
+    @property
+    def socket(self) -> Path | None:
+        return Path(self.station.socket) if self.station.socket else self.folder and self.folder / "control.sock"
+
+    def changed(self, table: str, **values: Any) -> "Settings":
+        """With these keys of one table set. None leaves a key as it is."""
+        if not (given := {key: value for key, value in values.items() if value is not None}):
+            return self
+        tables = msgspec.to_builtins(self)
+        return _checked(tables | {table: (tables[table] or {}) | given})
+
+
+def load_settings(path: Path) -> Settings:
+    """Paths in the file count from its own folder."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_BYTES + 1)
+        if len(content) > LARGEST_BYTES:
+            raise InspectError("this is too large for a settings file. Check the name.")
+        settings = _checked(tomllib.loads(content.decode("utf-8-sig")))
+    except OSError as error:
+        raise InspectError(f"{path}: cannot read the settings ({error.strerror}). Check the name.") from error
+    except UnicodeDecodeError as error:
+        raise InspectError(f"{path}: the file is not UTF-8 text. Save it again as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InspectError(f"{path}: this is not valid TOML: {error}.") from error
+    except InspectError as error:
+        raise InspectError(f"{path}: {error}") from error
+
+    def placed(name: str | None) -> str | None:
+        return name and str(path.absolute().parent / Path(name).expanduser())
+
+    station, source = settings.station, str(settings.camera.source)
+    settings = settings.changed(
+        "station", folder=placed(station.folder or f"{path.stem}-data"), socket=placed(station.socket)
+    )
+    is_path = not (source.isdecimal() or source == "picamera" or ":" in source.partition("/")[0])
+    settings = settings.changed("camera", source=placed(source) if is_path else None)
+    return settings.changed("detector", model=placed(settings.detector.model))
+
+
+def _checked(tables: dict[str, Any]) -> Settings:
+    known = list(_keys(Settings))
+    for table, key in _given(tables):
+        if (table, key) not in known:
+            raise InspectError(f"{_named(table, key)} is unknown. Did you mean {_named(*_nearest(table, key, known))}?")
+    try:
+        return msgspec.convert(tables, Settings)
+    except msgspec.ValidationError as error:
+        what, _, where = str(error).partition(" - at `$.")
+        table, _, key = where.rstrip("`").partition(".")
+        choices = _choices(table, key.partition("[")[0]) if "enum value" in what else ""
+        place = f"{_named(table, key)}: " if table else ""
+        raise InspectError(f"{place}{what.replace(' | null', '')}.{choices}") from error
+
+
+def _keys(kind: type[Table], table: str = "") -> Iterator[tuple[str, str]]:
+    for member in msgspec.structs.fields(kind):
+        yield table, member.name
+        if inner := _table_of(member.type):
+            yield from _keys(inner, member.name)
+
+
+def _table_of(hint: Any) -> type[Table] | None:
+    return next((k for k in (hint, *typing.get_args(hint)) if isinstance(k, type) and issubclass(k, Table)), None)
+
+
+def _given(tables: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for table, keys in tables.items():
+        yield "", table
+        yield from ((table, key) for key in (keys if isinstance(keys, dict) else ()))
+
+
+def _nearest(table: str, key: str, known: list[tuple[str, str]]) -> tuple[str, str]:
+    """A key of the same table wins a tie, but one that is only in the wrong table is found too."""
+    return max(known, key=lambda it: difflib.SequenceMatcher(None, key.lower(), it[1]).ratio() + 0.2 * (it[0] == table))
+
+
+def _named(table: str, key: str) -> str:
+    if table and key:
+        return f"`{key}` in [{table}]"
+    return f"[{table or key}]" if (table or key) in Settings.__struct_fields__ else f"`{key}`"
+
+
+def _choices(table: str, key: str) -> str:
+    (kind,) = (_table_of(member.type) for member in msgspec.structs.fields(Settings) if member.name == table)
+    hint = typing.get_type_hints(kind)[key]
+    values = [value for arg in typing.get_args(hint) for value in ([arg] if isinstance(arg, str) else _members(arg))]
+    return f" Choose from: {', '.join(values)}."
+
+
+def _members(kind: Any) -> list[str]:
+    return list(getattr(kind, "__members__", {}).values())

@@ -1,0 +1,152 @@
+"""The loop, stepped by hand on a clock of its own."""
+
+import itertools
+import threading
+
+import cv2
+import numpy as np
+import pytest
+from running import until
+from support import camera
+
+from edge_inspect import InspectError
+from edge_inspect.line.commands import Calibrate, Cancel, GoodCloth, NewRoll
+from edge_inspect.line.events import Alarm, Cause, Revision, Roll, State, Status
+from edge_inspect.line.fabrics import Fabrics
+from edge_inspect.line.loop import Loop
+from edge_inspect.sources.fabric import Flaw
+from edge_inspect.sources.newest import Newest
+from edge_inspect.sources.reopening import Reopening
+from edge_inspect.sources.source import Frame, Setup, Source
+
+
+class Bench(Source):
+    """A camera, a clock and an output in one."""
+
+    name, live = "bench", True
+
+    def __init__(self, model, *flaws):
+        self.now_s, self.events, self.view = 0, [], camera(*flaws)
+        self.spoil = lambda pixels: pixels
+        self.fabrics = Fabrics.of(model)
+        self.fabrics.start()
+        self.loop = Loop(self.fabrics, self, [self], clock=lambda: self.now_s)
+
+    def read(self):
+        self.now_s += 1 / 30
+        return Frame(self.spoil(self.view.picture(self.now_s * 300)), self.name, 0, None, self.now_s)
+
+    def send(self, event):
+        self.events.append(event)
+
+    def run(self, seconds):
+        for _ in range(round(seconds * 30)):
+            self.loop.step()
+        return next(event for event in reversed(self.events) if isinstance(event, Status))
+
+    def ask(self, command):
+        reply = self.loop.links.commands.submit(command)
+        until(lambda: self.loop.step() and reply.done())
+        return reply.result()
+
+
+def raises(error):
+    def spoil(pixels):
+        raise error
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    "spoil", [np.zeros_like, lambda p: cv2.blur(p, (15, 15)), raises(TimeoutError()), raises(InspectError("lost"))]
+)
+def test_a_fault_shows_within_a_second_and_stops_after_ten(model, spoil):
+    bench = Bench(model)
+    assert not bench.run(1).fault
+    bench.spoil = spoil
+    assert [(s.fault, s.stop) for s in map(bench.run, (0.9, 8, 2))] == [(True, None), (True, None), (True, Cause.BLIND)]
+    bench.spoil = lambda pixels: pixels
+    status = bench.run(0.1)
+    assert (status.fault, status.may_run) == (False, False)
+
+
+def test_the_warning_is_a_pulse_and_alarms_go_on_during_a_stop(model):
+    bench = Bench(model, Flaw.at("hole", 99, 400), Flaw.at("hole", 200, 1000))
+    seen = [(s.warn, s.stop, s.defects) for s in map(bench.run, (0.3, 0.7, 1, 1))]
+    assert seen == [(False, None, 0), (True, Cause.STRONG, 1), (False, Cause.STRONG, 1), (True, Cause.STRONG, 2)]
+
+
+def test_a_new_roll_begins_without_a_restart(model):
+    bench = Bench(model, Flaw.at("hole", 99, 400))
+    bench.run(2)
+    bench.ask(NewRoll("next"))
+    assert [(e.defects, e.end_px // 100) for e in bench.events if isinstance(e, Roll) and e.ended] == [(1, 8)]
+    assert (bench.loop.status.roll, bench.loop.status.defects) == ("next", 0)
+    with pytest.raises(InspectError, match="printable"):
+        bench.ask(NewRoll("\x1b[2J"))
+
+
+def test_good_cloth_extends_the_model_and_leaves_the_grade(model):
+    mark = np.zeros((2000, 320), np.float32)
+    mark[400:410, 150:160] = 1
+    for depth in np.arange(0.06, 0.5, 0.01):  # the faintest mark that alarms
+        bench = Bench(model)
+        bench.spoil = lambda p, b=bench, d=depth: (p * (1 - d * mark[round(b.now_s * 300) :][:240])).astype(np.uint8)
+        if bench.run(1.2).defects:
+            break
+    assert "good cloth" in bench.ask(GoodCloth(1))
+    assert bench.fabrics.choice.inspector.model is not model
+    assert not [event for event in bench.events if isinstance(event, Alarm | Revision)][-1].finding.graded
+
+
+def test_a_cancelled_calibration_keeps_the_old_model(model):
+    bench = Bench(model)
+    reply = bench.loop.links.commands.submit(Calibrate("new"))
+    until(lambda: bench.run(1 / 30).state == State.CALIBRATING)
+    bench.ask(Cancel())
+    assert "cancelled" in str(reply.exception(60))
+    assert (bench.run(0.5).state, bench.fabrics.choice.inspector.model) == (State.INSPECTING, model)
+
+
+def test_a_viewer_gets_the_frame_and_its_heat(model):
+    bench, snapshots = Bench(model), []
+    threading.Thread(target=lambda: snapshots.append(bench.loop.links.viewfinder.look(60))).start()
+    until(lambda: bench.loop.step() and snapshots)
+    assert (snapshots[0].result.verdict, snapshots[0].heat.shape) == ("good", (60, 80))
+
+
+class Failing(Source):
+    name, live = "camera", True
+
+    def __init__(self, fault):
+        self.fault, self.numbers, self.never = fault, itertools.count(), threading.Event()
+
+    def read(self):
+        self.never.wait(0.01)
+        number = next(self.numbers)
+        if number > 2 and self.fault == "stopped sending":
+            return None
+        if number > 2 and self.fault == "hangs":
+            self.never.wait()
+        seed = min(number, 2) if self.fault else 3 + number
+        return Frame(np.random.default_rng(seed).integers(0, 255, (8, 8), np.uint8), self.name, number)
+
+
+@pytest.mark.parametrize("fault", ["stopped sending", "hangs", "repeats one frame"])
+def test_a_failed_camera_is_opened_again_with_its_settings(fault):
+    setup, asked, frames, errors = Setup((8, 8), {"exposure": 40}), [], [], []
+
+    def reopen(setup):
+        asked.append(setup)
+        if len(asked) == 1:
+            raise InspectError("not there")
+        return Newest(Failing(""))
+
+    with Reopening("camera", reopen, setup, Newest(Failing(fault)), hung_s=1) as source:
+        for item in source:
+            (errors if isinstance(item, InspectError) else frames).append(item)
+            if len(frames) == 6:
+                break
+    assert fault in str(errors[0])
+    assert asked == [setup, setup]
+    assert len({frame.pixels.tobytes() for frame in frames}) == len({frame.index for frame in frames}) == 6

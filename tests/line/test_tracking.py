@@ -1,0 +1,116 @@
+"""Tracking, rules and signals on boxes alone."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from machines import drive
+
+from edge_inspect import Defect, Kind
+from edge_inspect.line.coverage import Coverage
+from edge_inspect.line.events import Alarm, Cause, Direction, Finding, Gap, State
+from edge_inspect.line.rules import Revolutions, Rules, StopLimits, WarnLimits
+from edge_inspect.line.signals import Signals
+from edge_inspect.line.tracking import Tracker
+from edge_inspect.line.travel import View
+
+LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
+
+
+def alarm_frames(positions, places, score, shown=lambda frame: True):
+    tracker, frames = Tracker(), []
+    for i, position in enumerate(positions):
+        step = position - positions[max(i - 1, 0)]
+        inside = [round(place - position) for place in places if 0 <= place - position <= LENGTH - 16 and shown(i)]
+        view = View(Direction.UP, position, LENGTH, step, step != 0)
+        events = tracker.update(i, PIXELS, [Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside], view)
+        frames += [i for event in events if isinstance(event, Alarm)]
+    return frames
+
+
+@given(
+    st.lists(st.tuples(st.integers(-150, 150), st.integers(1, 30)), max_size=8),
+    st.sets(st.integers(1, 10), max_size=5),
+    st.sampled_from([1200, 9000]),
+)
+def test_each_defect_alarms_once_however_the_cloth_is_driven(legs, slots, score):
+    positions = drive((50, 110), *legs)
+    assert len(alarm_frames(positions, [slot * 487 for slot in slots], score)) == len(slots)
+
+
+def test_a_strong_defect_alarms_in_its_first_frame_and_a_weak_one_in_its_second():
+    assert alarm_frames(drive((50, 20)), [600], 9000) == [5]
+    assert alarm_frames(drive((50, 20)), [600], 1200) == [6]
+
+
+@pytest.mark.parametrize("frame", range(5, 13))
+def test_a_weak_flicker_is_no_defect(frame):
+    assert alarm_frames(drive((50, 20)), [600], 1200, lambda i: i == frame) == []
+
+
+def test_a_weak_defect_does_not_wait_where_the_cloth_gives_no_second_look():
+    assert alarm_frames(drive((400, 4)), [1000], 1200) == [2]
+
+
+def spot(number=1, along=0, **fields):
+    usual = {"kind": Kind.SPOT, "score": 1200, "across_px": 0, "length_px": 10, "width_px": 10}
+    return Finding(number, along_px=along, **usual | fields)
+
+
+def rules(**limits):
+    return Rules(WarnLimits(), StopLimits(**limits), 3000, Revolutions(1000))
+
+
+@pytest.mark.parametrize(
+    ("limits", "findings", "cause"),
+    [
+        ({}, [spot()], None),
+        ({}, [spot(score=3000)], Cause.STRONG),
+        ({}, [spot(score=3000, graded=False)], None),
+        ({}, [spot(running=True)], Cause.RUNNING),
+        ({"running_mm": 500}, [spot(running=True, length_px=999)], None),
+        ({"running_mm": 500}, [spot(running=True, length_px=1000)], Cause.RUNNING),
+        ({"kinds": {Kind.SPOT}}, [spot()], Cause.KIND),
+        ({"size_mm": 20}, [spot(width_px=39), spot(2, width_px=40)], Cause.SIZE),
+        ({"defects": 3, "within_m": 1}, [spot(1, 0), spot(2, 1500), spot(3, 2100), spot(4, 3400)], Cause.DENSITY),
+        ({"repeats": 3}, [spot(i, y) for i, y in enumerate([100, 1105, 2400, 3100, 4095, 5100])], Cause.REPEAT),
+    ],
+)
+def test_only_the_last_defect_meets_the_rule(limits, findings, cause):
+    judge = rules(**limits).judge
+    assert [judge(finding, 0.5) for finding in findings] == [(True, None)] * (len(findings) - 1) + [(True, cause)]
+    assert judge(findings[-1], 0.5) == (False, None)
+
+
+def test_warnings_can_be_limited_too():
+    judge = Rules(WarnLimits(kinds=frozenset(), size_mm=10), StopLimits(), 3000, Revolutions()).judge
+    assert [judge(spot(length_px=length), 0.5)[0] for length in (10, 20, 30)] == [False, True, False]
+
+
+def test_a_running_defect_that_is_not_mended_stops_again():
+    judge = rules().judge
+    lengths = range(400, 3000, 100)
+    assert [length for length in lengths if judge(spot(running=True, length_px=length), 1)[1]] == [400, 1600, 2800]
+
+
+def test_lasting_blindness_stops_until_a_reset():
+    signals = Signals(pulse_s=1, blind_s=10)
+    for state, time_s in (State.FAULT, 0), (State.FAULT, 99), (State.INSPECTING, 100), (State.BLIND, 101):
+        signals.observe(state, time_s)
+        assert (signals.stop, signals.may_run(state)) == (None, time_s >= 100)
+    signals.observe(State.FAULT, 111)
+    signals.observe(State.INSPECTING, 112)
+    assert (signals.stop, signals.may_run(State.INSPECTING)) == (Cause.BLIND, False)
+    signals.reset()
+    assert signals.may_run(State.INSPECTING)
+
+
+@given(st.lists(st.integers(-20, 20), max_size=20))
+def test_every_part_of_the_roll_is_seen_or_in_a_gap(places):
+    coverage, seen, unseen = Coverage(), set(), set()
+    for first in (0, *(10 * place for place in places)):
+        for event in coverage.see(first, first + 30, "fast"):
+            span = set(range(event.start_px, event.end_px))
+            unseen = unseen | span if isinstance(event, Gap) else unseen - span
+        seen |= set(range(first, first + 30))
+    assert unseen == set(range(coverage.start_px, coverage.end_px)) - seen
