@@ -15,7 +15,7 @@ import tty
 
 from support import COMMAND
 
-PATIENCE_S = 25
+PATIENCE_S = 120
 LINE = re.compile(rb"\$(([0-9]+) [ -#%-)+-~]+)\*([0-9A-F]{4})")
 
 

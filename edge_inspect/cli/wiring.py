@@ -100,7 +100,6 @@ def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, a
 
 
 def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:
-    from edge_inspect.devices import lasting_name
     from edge_inspect.sources.ahead import Ahead
     from edge_inspect.sources.opening import open_source
     from edge_inspect.sources.reopening import HUNG_S, Reopening
@@ -109,12 +108,7 @@ def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:
     address = str(settings.camera.source)
 
     def reopen(setup: Setup) -> Source:
-        nonlocal address
-        source = open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits, grey=setup.grey)
-        device = f"/dev/video{address}" if address.isdecimal() and source.live else address
-        if (lasting := lasting_name(device, Path("/dev/v4l/by-id"))) != device:
-            address = lasting
-        return source
+        return open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits, grey=setup.grey)
 
     opened: Source | InspectError
     try:

@@ -30,6 +30,8 @@ class Calibrate(_Command):
 
     name: str = ""
     seconds: float | None = None
+    keep_camera: bool = False
+    """Keep the exposure and focus as they are, instead of letting the camera choose."""
 
 
 class Cancel(_Command):

@@ -102,7 +102,7 @@ class Fabrics:
         self._use(self.shelf.save(self.choice.name, model), model, self.choice.sensitivity)
         return f"Added it to {self.choice.name} as good cloth."
 
-    def calibrate(self, name: str, seconds: float | None = None) -> str:
+    def calibrate(self, name: str, seconds: float | None, camera: Mapping[str, float]) -> str:
         from edge_inspect.detect.calibration import Sample, learn
         from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
 
@@ -110,9 +110,8 @@ class Fabrics:
         self.shelf.check(name)
         self.progress, self._offered = 0, queue.Queue(1)
         self._cancelled.clear()
-        self.choice = replace(before, calibrating=True, setup=Setup(self._size or before.setup.size))
+        self.choice = replace(before, calibrating=True, setup=Setup(self._size or before.setup.size, camera))
         end_s = time.monotonic() + (seconds or LONGEST_CALIBRATION_S)
-        camera: Mapping[str, float] = {}
         try:
             while not (sample.enough or time.monotonic() > end_s or self._cancelled.is_set()):
                 with contextlib.suppress(queue.Empty):

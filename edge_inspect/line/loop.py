@@ -69,8 +69,8 @@ class Loop:
         """What could not be inspected and will not come again."""
         self.status = Status(State.STARTING)
         self.links = links or Links()
-        self._fabrics, self._source, self._outputs, self._machine = fabrics, source, outputs, machine or Machine()
-        self._patient, self._clock = patient, clock
+        self.fabrics, self.source, self._outputs, self._machine = fabrics, source, outputs, machine or Machine()
+        self._patient, self._clock, self._unsuited = patient, clock, False
         self._signals = Signals(self._machine.warn.pulse_s, self._machine.stop.blind_s, start.stop)
         self._mm_per_px, self._choice = start.mm_per_px, fabrics.choice
         self._frames = self._read = 0
@@ -79,7 +79,7 @@ class Loop:
         self._begin(self._roll, start.known)
 
     def run(self) -> None:
-        self._fabrics.start()
+        self.fabrics.start()
         try:
             self._tell_roll()
             self._act(Outcome(self._watch.resumed()))
@@ -87,9 +87,9 @@ class Loop:
             while not self.stopping.is_set() and self.step():
                 pass
         finally:
-            self._fabrics.close()
+            self.fabrics.close()
             self._act(self._watch.finish())
-            self._tell_roll(ended=not self._source.live)
+            self._tell_roll(ended=not self.source.live)
             self._report(State.ENDED)
             deadline_s = time.monotonic() + DRAIN_S
             for output in self._outputs:
@@ -99,22 +99,22 @@ class Loop:
         """Obey what is waiting, and judge one frame. False at the source's end."""
         for command, reply in self.links.commands.drain():
             self._obey(command, reply)
-        self._take(self._fabrics.choice)
+        self._take(self.fabrics.choice)
         try:
-            if (frame := self._source.read()) is None:
+            if (frame := self.source.read()) is None:
                 return False
             state, reason = self._judge(frame)
         except TimeoutError:
             state, reason = self.status.state, self.status.reason
             if self._clock() - self._frame_s > self._machine.timeout_s and state != State.FAULT:
-                state, reason = State.FAULT, f"{self._source.name}: no new frames."
+                state, reason = State.FAULT, f"{self.source.name}: no new frames."
                 self._watch.miss("no frames")
         except InspectError as error:
             state, reason = State.FAULT, str(error)
-            self._watch.miss("no frames", still=not self._source.live)
-            if (not self._source.live or self.stopping.is_set()) and len(self.errors) < MOST_ERRORS:
+            self._watch.miss("no frames", still=not self.source.live)
+            if (not self.source.live or self._unsuited) and len(self.errors) < MOST_ERRORS:
                 self.errors.append(reason)
-        time_s = self._clock() if self._source.live else self._time_s
+        time_s = self._clock() if self.source.live else self._time_s
         self._signals.observe(state, time_s, calibrating=self._choice.calibrating)
         self._report(state, reason)
         if self._clock() >= self._roll_news_s:
@@ -124,12 +124,12 @@ class Loop:
     def _take(self, choice: Choice) -> None:
         if choice is not self._choice:
             if choice.setup != self._choice.setup:
-                self._source.change(choice.setup)
+                self.source.change(choice.setup)
             self._choice = choice
             self._watch.describe(choice.name, self._mm_per_px)
 
     def _judge(self, frame: Frame) -> tuple[State, str]:
-        choice, still = self._choice, not self._source.live and frame.time_s is None
+        choice, still = self._choice, not self.source.live and frame.time_s is None
         self._frame_s, self._read = self._clock(), self._read + 1
         self._time_s = self._read / STILLS_RATE if still else frame.arrived_s if frame.time_s is None else frame.time_s
         result = None
@@ -142,7 +142,7 @@ class Loop:
         if result:
             return (State.BLIND, result.reason) if result.reason else (State.INSPECTING, "")
         if choice.calibrating:
-            self._fabrics.offer(frame.pixels, self._source.settings)
+            self.fabrics.offer(frame.pixels, self.source.settings)
             return State.CALIBRATING, ""
         return (State.FAULT, choice.trouble) if choice.trouble else (State.UNCALIBRATED, "calibrate on good cloth")
 
@@ -152,7 +152,8 @@ class Loop:
         try:
             return self._choice.inspector.inspect(frame.pixels)
         except InspectError as error:
-            if not still and not (self._patient and self._source.live):  # the next frame will be no different
+            if not still and not (self._patient and self.source.live):  # the next frame will be no different
+                self._unsuited = True
                 self.stopping.set()
             raise InspectError(f"{frame.name}: {error}") from error
 
@@ -162,7 +163,7 @@ class Loop:
             self._send(event)
 
     def _obey(self, command: Command, reply: Reply) -> None:
-        fabrics = self._fabrics
+        fabrics = self.fabrics
         try:
             match command:
                 case asked.Reset():
@@ -180,9 +181,10 @@ class Loop:
                     self._answer(reply, f"The scale is now {mm_per_px:g} mm a pixel.")
                 case asked.Cancel():
                     reply.set_result(fabrics.cancel())
-                case asked.Calibrate(name, seconds):
+                case asked.Calibrate(name, seconds, keep_camera):
                     fabric = checked_name(name) or time.strftime("%Y-%m-%d %H.%M.%S")
-                    fabrics.later(lambda: fabrics.calibrate(fabric, seconds), reply)
+                    camera = dict(self.source.settings) if keep_camera else {}
+                    fabrics.later(lambda: fabrics.calibrate(fabric, seconds, camera), reply)
                 case asked.ChangeFabric(name):
                     fabrics.later(lambda: fabrics.choose(name), reply)
                 case asked.Sensitivity(value):
@@ -218,7 +220,7 @@ class Loop:
             state,
             reason,
             self._frames,
-            self._source.dropped,
+            self.source.dropped,
             self._watch.defects,
             self._signals.warns(now_s),
             self._signals.stop,
@@ -230,7 +232,7 @@ class Loop:
             self._mm_per_px,
             choice.name,
             choice.sensitivity,
-            self._fabrics.progress if choice.calibrating else None,
+            self.fabrics.progress if choice.calibrating else None,
         )
         if now_s >= self._heartbeat_s or _news(status) != _news(last):
             self._heartbeat_s = now_s + HEARTBEAT_S

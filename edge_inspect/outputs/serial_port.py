@@ -14,7 +14,6 @@ from typing import Annotated
 import msgspec
 import serial
 
-from edge_inspect.devices import lasting_name
 from edge_inspect.errors import InspectError
 from edge_inspect.line.commands import Commands, Reset
 from edge_inspect.line.events import Alarm, Event, Notices, Status
@@ -81,7 +80,9 @@ class SerialPort:
                 f"{self._name}: cannot open the serial port. Check the name, the cable, and that you are in the "
                 f"group `dialout`. ({error})"
             ) from error
-        self._name = lasting_name(self._name, Path("/dev/serial/by-id"))
+        # A USB adapter can come back under another number.
+        links = Path("/dev/serial/by-id").glob("*")
+        self._name = next((str(link) for link in links if link.resolve() == Path(self._name)), self._name)
         return port
 
     def _work(self, port: serial.Serial | None) -> None:

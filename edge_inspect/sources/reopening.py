@@ -43,13 +43,18 @@ class Reopening(Source):
         self._deadline_s = 0.0
         self._take(opened)
 
+    @property
+    def camera(self) -> Source | None:
+        """The camera as it is open now, for its controls."""
+        return self._source
+
     def read(self) -> Frame | None:
         if self._source is None:
             self._wait_for_camera()
         assert self._source
         try:
             frame = self._source.read()
-            self.dropped = self._dropped_before + self._source.dropped
+            self.dropped, self.settings = self._dropped_before + self._source.dropped, self._source.settings
             if frame is None:
                 raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
             self._repeating = self._last is not None and _same(frame.pixels, self._last)
