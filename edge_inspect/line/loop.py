@@ -108,10 +108,10 @@ class Loop:
             state, reason = self.status.state, self.status.reason
             if self._clock() - self._frame_s > self._machine.timeout_s and state != State.FAULT:
                 state, reason = State.FAULT, f"{self.source.name}: no new frames."
-                self._watch.miss("no frames")
+                self._watch.miss()
         except InspectError as error:
             state, reason = State.FAULT, str(error)
-            self._watch.miss("no frames", still=not self.source.live)
+            self._watch.miss(still=not self.source.live)
             if (not self.source.live or self._unsuited) and len(self.errors) < MOST_ERRORS:
                 self.errors.append(reason)
         time_s = self._clock() if self.source.live else self._time_s

@@ -137,6 +137,8 @@ class Track:
 
     def _measure(self, sighting: Sighting, again: bool) -> None:
         score, along = sighting.defect.score, sighting.along
+        if self.whole and size(sighting.across) > size(self.across) + 3 * RIM_PX and score < 1.5 * self.score:
+            return  # one box around this and a neighbour, which must still get its own alarm
         if not (self.moved or self.graded or again):
             self.along, self.across, self.kind, self.score = along, sighting.across, sighting.kind, score
         elif sighting.whole and not again and size(along) >= size(self.along) - 2 * RIM_PX:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from edge_inspect.detect.result import Box, Result
+from edge_inspect.detect.result import Box, Reason, Result
 from edge_inspect.frames import Pixels
 from edge_inspect.line.coverage import Coverage
 from edge_inspect.line.events import Alarm, Cause, Event, Finding, Gap, Notices, Revision, Roll
@@ -21,7 +21,7 @@ from edge_inspect.line.travel_settings import TravelSettings
 PICTURE_PX, PICTURE_MARGIN_PX = 160, 48
 KEPT_FRAME_BYTES = 24 << 20
 TROUBLE_S = 2  # a notice stays this long, so that it does not flicker
-OUTRUN = "the cloth outran the camera"
+OUTRUN, NO_FRAMES = "the cloth outran the camera", "no frames"
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,9 @@ class Watch:
         self._unseen = ""
         return outcome
 
-    def miss(self, reason: str, *, still: bool = False) -> None:
+    def miss(self, *, still: bool = False) -> None:
         """No frame came. A still that cannot be read is one view of cloth."""
-        self._unseen = reason
+        self._unseen = NO_FRAMES
         if still and self.view:
             self.view = replace(self.view, position=self._travel.skip(self.view.length))
 
@@ -128,10 +128,11 @@ class Watch:
 
     def finish(self) -> Outcome:
         outcome = self._judge(self._tracker.finish())
-        if self._unseen and self.view:
+        if self._unseen and self.view and self._unseen != f"blind: {Reason.NO_CLOTH}":  # as every roll ends
             first = round(self.view.position)
             self._estimated_px += abs(self._guessed_px)
-            outcome.events += self._coverage.reach(first, first + self.view.length, self._unseen)
+            gaps, end_px = self._coverage.reach(first, first + self.view.length, self._unseen), self._coverage.end_px
+            outcome.events += gaps or ([Gap(end_px, end_px, self._unseen)] if self._unseen == NO_FRAMES else [])
         return outcome
 
     def resumed(self) -> list[Event]:

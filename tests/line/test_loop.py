@@ -11,7 +11,7 @@ from support import camera
 
 from edge_inspect import InspectError
 from edge_inspect.line.commands import Calibrate, Cancel, GoodCloth, NewRoll
-from edge_inspect.line.events import Alarm, Cause, Revision, Roll, State, Status
+from edge_inspect.line.events import Alarm, Cause, Gap, Revision, Roll, State, Status
 from edge_inspect.line.fabrics import Fabrics
 from edge_inspect.line.loop import Loop
 from edge_inspect.sources.fabric import Flaw
@@ -68,6 +68,15 @@ def test_a_fault_shows_within_a_second_and_stops_after_ten(model, spoil):
     bench.spoil = lambda pixels: pixels
     status = bench.run(0.1)
     assert (status.fault, status.may_run) == (False, False)
+
+
+def test_a_roll_that_ends_with_the_camera_lost_has_a_gap(model):
+    bench = Bench(model)
+    bench.run(1)
+    bench.spoil = raises(InspectError("lost"))
+    bench.run(1)
+    bench.ask(NewRoll())
+    assert [event.reason for event in bench.events if isinstance(event, Gap)] == ["no frames"]
 
 
 def test_the_warning_is_a_pulse_and_alarms_go_on_during_a_stop(model):
