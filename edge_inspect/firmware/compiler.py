@@ -4,16 +4,13 @@ import re
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
-import numpy as np
 
 from edge_inspect.errors import InspectError
 from edge_inspect.firmware import arm
+from edge_inspect.firmware.driver import driver_code
 from edge_inspect.firmware.entries import entries_code
 from edge_inspect.firmware.layout import Layout
-from edge_inspect.firmware.rendering import render
 from edge_inspect.firmware.targets import Target
-from edge_inspect.kernels.planes import Record
-from edge_inspect.kernels.steps import Op
 
 _FLOATING_POINT = re.compile(r"= (fadd|fsub|fmul|fdiv|frem|fcmp|[su]itofp|fpto[su]i) ")
 _FLASH_SECTION = re.compile(rb"[._]+(text|rodata|rdata|const|ARM\.exidx)")
@@ -34,7 +31,7 @@ def compile_object(layout: Layout, target: Target, symbol: str) -> Compiled:
         if not function.is_declaration:
             function.add_function_attribute("alwaysinline")
     _tidy(module, machine)
-    module.link_in(_parse(_driver(layout, symbol), machine))
+    module.link_in(_parse(driver_code(layout, symbol), machine))
     for value in *module.functions, *module.global_variables:
         if not value.is_declaration and value.name != symbol:
             value.linkage = "internal"
@@ -67,26 +64,6 @@ def _parse(code: str, machine: Any) -> Any:
     module = llvm.parse_assembly(code)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     return module
-
-
-def _driver(layout: Layout, symbol: str) -> str:
-    steps = layout.steps
-    return render(
-        "driver.ll",
-        symbol=symbol,
-        layout=layout,
-        planes=layout.planes.tobytes(),
-        steps=steps.tobytes(),
-        step_bytes=steps.itemsize,
-        routines={Op(op).name: _shared_fields(steps[steps["op"] == op]) for op in np.unique(steps["op"])},
-        calls=[Op(op).name for op in steps["op"]],
-    )
-
-
-def _shared_fields(steps: Record) -> list[tuple[int, int, int]]:
-    """The offset, bits and value of each field in which all the steps agree."""
-    fields = ((offset, kind, np.unique(steps[name])) for name, (kind, offset) in steps.dtype.fields.items())
-    return [(offset, 8 * kind.itemsize, int(values[0])) for offset, kind, values in fields if len(values) == 1]
 
 
 def _tidy(module: Any, machine: Any) -> None:

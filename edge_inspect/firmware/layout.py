@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from edge_inspect.detect.model import Model
 from edge_inspect.firmware.child import in_child
+from edge_inspect.firmware.packing import packed
 from edge_inspect.kernels.planes import Cells, Record
 
 
@@ -33,5 +34,5 @@ def lay_out(model: Model, sensitivity: float, lanes: int) -> Layout:
 def _lay_out(content: bytes, sensitivity: float) -> Layout:
     model = Model.from_bytes(content)
     machine = model.features(sensitivity).program.machine()
-    arrays = machine.steps, machine.planes, machine.constants
-    return Layout(model.width, model.height, model.colour, *arrays, machine.work.size)
+    planes, work_cells = packed(machine)
+    return Layout(model.width, model.height, model.colour, machine.steps, planes, machine.constants, work_cells)
