@@ -39,12 +39,14 @@ def log_tone(cells, floor):
     return log2(saturate(cells.astype(int) + floor)) - log2(floor) - 1792
 
 
-def weave_contrasts(source):
-    side, cells = 8 if source.dtype == np.uint8 else 4, source.astype(int)
-    a, b, c, d = cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]
-    tone = log2(saturate(blocks(a, side, side) + 128))
-    energies = (blocks(abs(response), side, side) for response in (a + b - c - d, a - b + c - d, a - b - c + d))
-    return np.array([clamp((log2(saturate(energy + 20)) - tone >> 1) + 768) for energy in energies])
+def weave_contrasts(frame):
+    half = halve(frame)
+    tone, contrasts = log2(saturate(blocks(half[:-1, :-1], 4, 4) + 128)), []
+    for cells, side, log_tone in (frame.astype(int), 8, tone - 512), (half, 4, tone):
+        a, b, c, d = cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]
+        for response in a + b - c - d, a - b + c - d, a - b - c + d:
+            contrasts.append((log2(saturate(blocks(abs(response), side, side) + 20)) - log_tone >> 1) + 768)
+    return clamp(contrasts)
 
 
 def hues(frame):

@@ -29,7 +29,7 @@ MARGINS = {
     "weft": 3.1,
     "weave": 2.8,
     "weave patch": 3.0,
-    "weave wide": 3.8,
+    "weave wide": 4.2,
     "hue": 2.5,
     "hue wide": 2.5,
 }
@@ -104,8 +104,9 @@ class Features:
             tone_4, tone_8, tone_16 = fine, middle, program.untilt(program.halve(middle))
         distances = self._distances("tone 4", Probe(tone_4, 4, 4))
         self._gauge("tone 4", distances, 2, 2)
-        self._gauge("tone 4 wide", distances, 16, 16)
-        self._gauge("tone 4 weft", distances, 2, 32)
+        strips = distances and program.means_across(distances)
+        self._gauge("tone 4 wide", strips, 16, 2)
+        self._gauge("tone 4 weft", strips, 2, 4)
         self._gauge("tone 8", self._distances("tone 8", Probe(tone_8, 4, 4)), 2, 2)
         self._gauge("tone 16", self._distances("tone 16", Probe(tone_16, 4, 4)), 2, 2)
         self._gauge("spot", self._distances("spot", Probe(program.stand_out(tone_4, (0, 2), (1, 5)))))

@@ -12,6 +12,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import blindness, cloth, gauge
 from edge_inspect.kernels.program import NO_COLOUR
+from edge_inspect.kernels.team import Team
 
 MIN_SENSITIVITY, MAX_SENSITIVITY = 0.25, 4.0
 HEAT_CELL_PX = 4
@@ -28,7 +29,8 @@ _REASONS = {
 class Inspector:
     """Judges frames against a model. It reuses one workspace, so give each calling thread its own.
 
-    `sensitivity` multiplies every score. `threads` changes the time taken, never the result.
+    `sensitivity` multiplies every score. `threads` changes the time taken, never the result; each
+    wants a free core.
     """
 
     def __init__(self, model: Model, threads: int = 1, sensitivity: float = 1) -> None:
@@ -38,7 +40,8 @@ class Inspector:
             raise InspectError(f"threads must be 1 or more, not {threads}.")
         self.model, self.threads, self.sensitivity = model, threads, sensitivity
         features = model.features(sensitivity)
-        self._machine = machine = features.program.machine()
+        machine = features.program.machine()
+        self._machine = Team(machine, threads) if threads > 1 else machine
         self._report = machine.cells(features.program.report)[0, 0]
         self._readings = machine.cells(features.readings)[0]
         self._maps = [(features.maps[name], machine.cells(features.maps[name])[0]) for name in features.gauges]

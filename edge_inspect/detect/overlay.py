@@ -38,7 +38,7 @@ def overlay(frame: Pixels, result: Result, heat: NDArray[np.int16], excluded: It
         box = Box(defect.x, defect.y, defect.width, defect.height)
         _label_box(picture, box, f"{defect.kind} {defect.score}", _BGR[Verdict.DEFECT])
     caption = f"blind: {result.reason}" if result.reason else f"{result.verdict} {result.score}"
-    _label(picture, caption, 0, picture.shape[0], _BGR[result.verdict])
+    label(picture, caption, 0, picture.shape[0], _BGR[result.verdict])
     return picture
 
 
@@ -62,10 +62,10 @@ def _bgr(frame: Pixels) -> Pixels:
 
 def _label_box(picture: Pixels, box: Box, text: str, colour: tuple[int, int, int]) -> None:
     cv2.rectangle(picture, (box.x - 3, box.y - 3), (box.x + box.width + 2, box.y + box.height + 2), colour, 2)
-    _label(picture, text, box.x - 4, box.y - 4 if box.y > 32 else min(box.y + box.height + 28, len(picture)), colour)
+    label(picture, text, box.x - 4, box.y - 4 if box.y > 32 else min(box.y + box.height + 28, len(picture)), colour)
 
 
-def _label(picture: Pixels, text: str, left: int, bottom: int, colour: tuple[int, int, int]) -> None:
+def label(picture: Pixels, text: str, left: int, bottom: int, colour: tuple[int, int, int]) -> None:
     font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(picture.shape[0] / 1200, 0.5)
     (width, height), descent = cv2.getTextSize(text, font, scale, 1)
     left, bottom = max(min(left, picture.shape[1] - width - 8), 0), max(bottom, height + descent + 6)

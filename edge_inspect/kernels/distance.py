@@ -10,7 +10,7 @@ A metric is a table with a column per channel, and these rows:
 The distance adds `difference² >> 16` over the axes. Sums and differences saturate.
 """
 
-from edge_inspect.kernels.jit import LANES, inlined, kernel
+from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
 from edge_inspect.kernels.lanes import (
     Lanes,
     add_saturating,
@@ -29,7 +29,7 @@ AXIS_GAIN = 16
 MAX_CHANNELS = 16
 
 
-@inlined
+@unrolled
 def _whiten(channels: Cells, metric: Cells, first: int, count: int) -> None:
     for i in range(first, first + count):
         store(channels, i, 0, clamp(load(channels, i, 0), metric[LIMIT, i]) * metric[GAIN, i])
@@ -41,7 +41,7 @@ def _whiten(channels: Cells, metric: Cells, first: int, count: int) -> None:
         store(channels, i, 0, clamp(axis, CELL_MAX) * AXIS_GAIN)
 
 
-@inlined
+@unrolled
 def _nearest(axes: Cells, metric: Cells, count: int) -> Lanes:
     nearest = repeated(INT16_MAX)
     for mean in range(WEIGHTS + count, metric.shape[0]):
@@ -86,13 +86,21 @@ def line_distances(source: Cells, target: Cells, metric: Cells, rows: range, scr
             store(target, y, x, _nearest(channels, metric, 7))
 
 
-@kernel
-def stack_distances(sources: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
-    """Over planes that lie one below the other in `sources`: each is a channel, all one group."""
-    channels, count = view(scratch, _vectors(0)), metric.shape[1]
+@unrolled
+def _stack_distances(sources: Cells, target: Cells, metric: Cells, count: int, rows: range, scratch: Cells) -> None:
+    channels = view(scratch, _vectors(0))
     for y in rows:
         for x in range(0, target.shape[1], LANES):
             for i in range(count):
                 store(channels, i, 0, load(sources, i * target.shape[0] + y, x))
             _whiten(channels, metric, 0, count)
             store(target, y, x, _nearest(channels, metric, count))
+
+
+@kernel
+def stack_distances(sources: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+    """Over planes that lie one below the other in `sources`: each is a channel, all one group."""
+    if metric.shape[1] == 2:  # the commonest count, on the largest planes
+        _stack_distances(sources, target, metric, 2, rows, scratch)
+    else:
+        _stack_distances(sources, target, metric, metric.shape[1], rows, scratch)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +29,12 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Mark a small kernel whose vectors must stay in its caller's registers."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def unrolled(function: Function) -> Function:
+    """As `inlined`, but compiled again for each constant argument, so that loops over it unroll."""
+    overload(function, {"forceinline": True, **_OPTIONS}, strict=False, prefer_literal=True)(lambda *_: function)
+    return function
 
 
 def entry(function: Function) -> Function:

@@ -3,7 +3,7 @@
 numba widens scalar arithmetic to 64 bits and leaves vectorising to chance. Lanes stay 16 bits wide
 and become AVX, NEON or plain instructions, whichever the processor has.
 
-`+ - * << >> <`, `abs`, `min` and `max` work lane by lane and wrap like NumPy's int16. An integer
+`+ - * & << >> <`, `abs`, `min` and `max` work lane by lane and wrap like NumPy's int16. An integer
 operand is repeated in every lane.
 """
 
@@ -80,6 +80,7 @@ for _function, _emit in {
     operator.iadd: ir.IRBuilder.add,
     operator.sub: ir.IRBuilder.sub,
     operator.isub: ir.IRBuilder.sub,
+    operator.and_: ir.IRBuilder.and_,
     operator.mul: ir.IRBuilder.mul,
     operator.lshift: ir.IRBuilder.shl,
     operator.rshift: ir.IRBuilder.ashr,

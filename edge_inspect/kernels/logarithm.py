@@ -20,7 +20,8 @@ def log2(value: Lanes) -> Lanes:
     value, exponent = _normalise(value, repeated(14 * OCTAVE), 8)
     value, exponent = _normalise(value, exponent, 4)
     value, exponent = _normalise(value, exponent, 2)
-    value, exponent = _normalise(value, exponent, 1)
+    small = value < 1 << 14
+    value, exponent = value + (small & value), exponent - (small & OCTAVE)  # a shift by 1 compiles badly
     # log2(1 + f) is close to f + f (1 - f) (0.421 - 0.156 f).
     fraction_q14 = value - 16384
     bow_q14 = multiply_high(fraction_q14 << 1, 32767 - (fraction_q14 << 1))

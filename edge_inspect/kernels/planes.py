@@ -32,6 +32,10 @@ class Plane(NamedTuple):
     start: int = 0
     stride: int = 0
 
+    @property
+    def end(self) -> int:
+        return self.start + (self.layers * self.rows - 1) * self.stride + self.cols
+
     def layer(self, first: int, count: int = 1) -> "Plane":
         return self._replace(start=self.start + first * self.rows * self.stride, layers=count)
 

@@ -73,8 +73,7 @@ class Program:
     def weave_contrasts(self, half: Plane) -> Plane:
         """Six layers: three from the frame, and three from the frame halved."""
         target = self.new(half.windows(5, 5, 4, 4)._replace(layers=6))
-        self._add(Op.WEAVE_OF_FRAME, target.layer(0, 3))
-        self._add(Op.WEAVE, target.layer(3, 3), half)
+        self._add(Op.WEAVE, target, half)
         return target
 
     def hues(self) -> Plane:
@@ -85,6 +84,12 @@ class Program:
     def slits(self, source: Plane, *, down: bool) -> Plane:
         target = self.new(source.windows(8, 1, 8, 1) if down else source.windows(1, 8, 1, 8))
         self._add(Op.SLITS_DOWN if down else Op.SLITS_ACROSS, target, source)
+        return target
+
+    def means_across(self, source: Plane) -> Plane:
+        """Of each eight columns."""
+        target = self.new(source.windows(1, 8, 1, 8))
+        self._add(Op.SLITS_ACROSS, target, source, value=3)
         return target
 
     def zone_sums(self, source: Plane, down: int, across: int) -> Plane:

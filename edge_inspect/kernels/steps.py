@@ -23,7 +23,6 @@ from edge_inspect.kernels.zones import slits_across, slits_down, zone_sums
 
 class Op(IntEnum):
     HALVE_FRAME = auto()
-    WEAVE_OF_FRAME = auto()
     HUES = auto()
     HALVE = auto()
     WEAVE = auto()
@@ -51,6 +50,8 @@ class Op(IntEnum):
     BLINDNESS = auto()
 
 
+FIRST_WHOLE_OP = Op.UNTILT
+
 # `source`, `other` and `target` number planes of the workspace, `table` one of the constants.
 STEP = np.dtype(
     [(name, np.int16) for name in ("op", "source", "other", "target", "table", "value", "rows")], align=True
@@ -71,18 +72,16 @@ def run_step(
     other, table = view(work, extent(planes[step["other"]])), view(constants, extent(planes[step["table"]]))
     if op == Op.HALVE_FRAME:
         halve(luma, target, rows, scratch)
-    elif op == Op.WEAVE_OF_FRAME:
-        weave_contrasts(luma, target, rows, scratch)
     elif op == Op.HUES:
         hues(colour, target, rows, scratch)
     elif op == Op.HALVE:
         halve(source, target, rows, scratch)
     elif op == Op.WEAVE:
-        weave_contrasts(source, target, rows, scratch)
+        weave_contrasts(luma, source, target, rows, scratch)
     elif op == Op.SLITS_DOWN:
         slits_down(source, target, rows)
     elif op == Op.SLITS_ACROSS:
-        slits_across(source, target, rows)
+        slits_across(source, target, value, rows)
     elif op == Op.ZONE_SUMS:
         zone_sums(source, target, rows, scratch)
     elif op == Op.STAND_OUT:

@@ -1,10 +1,10 @@
 """The contrast of the threads: energies of the 2x2 Hadamard operators, relative to the tone."""
 
-from edge_inspect.kernels.jit import LANES, inlined, kernel
+from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
 from edge_inspect.kernels.lanes import Lanes, add_saturating, load, repeated, store
 from edge_inspect.kernels.logarithm import OCTAVE, log2
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, within
-from edge_inspect.kernels.zones import sums_of_eight, sums_of_four
+from edge_inspect.kernels.zones import sum_down, sums_of_eight, sums_of_four
 
 CONTRAST_OCTAVE = OCTAVE // 2
 ZERO_CONTRAST = 3 * CONTRAST_OCTAVE  # an energy of one eighth of the tone reads as 0
@@ -12,40 +12,52 @@ ENERGY_FLOOR = 20
 TONE_FLOOR = 128
 
 
+@unrolled
+def _energies_down(source: Cells, y: int, side: int, sums: Cells) -> None:
+    """Down each column of one row of cells, add the magnitudes of the three zero-sum operators."""
+    width = source.shape[1] - 1
+    for start in range(0, width, LANES):
+        x = within(start, width)
+        left, right = load(source, side * y, x), load(source, side * y, x + 1)
+        sum_above, difference_above = left + right, left - right
+        down = across = diagonal = repeated(0)
+        for row in range(1, side + 1):
+            left, right = load(source, side * y + row, x), load(source, side * y + row, x + 1)
+            down += abs(sum_above - (left + right))
+            across += abs(difference_above + (left - right))
+            diagonal += abs(difference_above - (left - right))
+            sum_above, difference_above = left + right, left - right
+        store(sums, 0, x, down)
+        store(sums, 1, x, across)
+        store(sums, 2, x, diagonal)
+
+
 @inlined
-def _log_of_sums(scratch: Cells, channel: int, x: int, side: int, floor: int) -> Lanes:
-    sums = sums_of_eight(scratch, channel, 8 * x) if side == 8 else sums_of_four(scratch, channel, 4 * x)
-    return log2(add_saturating(sums, floor))
+def _contrast(energy: Lanes, log_tone: Lanes) -> Lanes:
+    return clamp((log2(add_saturating(energy, ENERGY_FLOOR)) - log_tone >> 1) + ZERO_CONTRAST, CELL_MAX)
 
 
 @kernel
-def weave_contrasts(source: Cells, targets: Cells, rows: range, scratch: Cells) -> None:
+def weave_contrasts(frame: Cells, half: Cells, targets: Cells, rows: range, scratch: Cells) -> None:
     """For each 8 px cell, the log of each zero-sum operator's summed magnitude over the summed tone.
 
-    `source` is the frame, or the frame halved. `targets` holds three planes, one below the other:
-    change down the frame, across it, and diagonally. Sums saturate; results are within ±CELL_MAX.
+    `targets` holds six planes, one below the other: change down, across and diagonally, first in the
+    uint8 frame and then in its halving. Sums saturate; results are within ±CELL_MAX.
     """
-    side = 8 if source.itemsize == 1 else 4
-    height, width = targets.shape[0] // 3, source.shape[1] - 1
+    height, width = targets.shape[0] // 6, targets.shape[1]
     for y in rows:
-        for start in range(0, width, LANES):
-            x = within(start, width)
-            left, right = load(source, side * y, x), load(source, side * y, x + 1)
-            sum_above, difference_above = left + right, left - right
-            down = across = diagonal = tone = repeated(0)
-            for row in range(1, side + 1):
-                tone += left
-                left, right = load(source, side * y + row, x), load(source, side * y + row, x + 1)
-                down += abs(sum_above - (left + right))
-                across += abs(difference_above + (left - right))
-                diagonal += abs(difference_above - (left - right))
-                sum_above, difference_above = left + right, left - right
-            store(scratch, 0, x, down)
-            store(scratch, 1, x, across)
-            store(scratch, 2, x, diagonal)
-            store(scratch, 3, x, tone)
-        for x in range(0, targets.shape[1], LANES):
-            tone = _log_of_sums(scratch, 3, x, side, TONE_FLOOR)
-            for channel in range(3):
-                contrast = _log_of_sums(scratch, channel, x, side, ENERGY_FLOOR) - tone >> 1
-                store(targets, channel * height + y, x, clamp(contrast + ZERO_CONTRAST, CELL_MAX))
+        for x in range(0, half.shape[1], LANES):
+            store(scratch, 0, x, sum_down(half, 4 * y, x, 4))
+        for x in range(0, width, LANES):
+            store(scratch, 3, x, log2(add_saturating(sums_of_four(scratch, 0, 4 * x), TONE_FLOOR)))
+        _energies_down(frame, y, 8, scratch)
+        for channel in range(3):
+            for x in range(0, width, LANES):
+                # 64 pixels sum to half as much as 16 cells with three fraction bits.
+                contrast = _contrast(sums_of_eight(scratch, channel, 8 * x), load(scratch, 3, x) - OCTAVE)
+                store(targets, channel * height + y, x, contrast)
+        _energies_down(half, y, 4, scratch)
+        for channel in range(3):
+            for x in range(0, width, LANES):
+                contrast = _contrast(sums_of_four(scratch, channel, 4 * x), load(scratch, 3, x))
+                store(targets, (3 + channel) * height + y, x, contrast)

@@ -1,6 +1,6 @@
 """Zonal sums: additions and shifts only."""
 
-from edge_inspect.kernels.jit import LANES, inlined, kernel
+from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
 from edge_inspect.kernels.lanes import Lanes, add_saturating, evens, load, odds, store
 from edge_inspect.kernels.planes import Cells
 
@@ -23,7 +23,7 @@ def sums_of_eight(plane: Cells, y: int, x: int) -> Lanes:
     return pair_sums(sums_of_four(plane, y, x), sums_of_four(plane, y, x + 4 * LANES))
 
 
-@inlined
+@unrolled
 def sum_down(plane: Cells, y: int, x: int, count: int) -> Lanes:
     result = load(plane, y, x)
     for row in range(y + 1, y + count):
@@ -31,7 +31,7 @@ def sum_down(plane: Cells, y: int, x: int, count: int) -> Lanes:
     return result
 
 
-@inlined
+@unrolled
 def sum_across(plane: Cells, y: int, x: int, count: int) -> Lanes:
     result = load(plane, y, x)
     for column in range(x + 1, x + count):
@@ -57,11 +57,21 @@ def slits_down(source: Cells, target: Cells, rows: range) -> None:
 
 
 @kernel
-def slits_across(source: Cells, target: Cells, rows: range) -> None:
-    """Add each eight columns into one. Cells within ±CELL_MAX cannot overflow."""
+def slits_across(source: Cells, target: Cells, shift: int, rows: range) -> None:
+    """Add each eight columns into one, saturating, and shift right."""
     for y in rows:
         for x in range(0, target.shape[1], LANES):
-            store(target, y, x, sums_of_eight(source, y, 8 * x))
+            store(target, y, x, sums_of_eight(source, y, 8 * x) >> shift)
+
+
+@unrolled
+def _zone_sums(source: Cells, target: Cells, down: int, across: int, rows: range, scratch: Cells) -> None:
+    down_bits, across_bits = _bits(down), _bits(across)
+    for y in rows:
+        for x in range(0, source.shape[1], LANES):
+            store(scratch, 0, x, sum_down(source, y, x, down) >> down_bits)
+        for x in range(0, target.shape[1], LANES):
+            store(target, y, x, sum_across(scratch, 0, x, across) >> across_bits)
 
 
 @kernel
@@ -72,9 +82,7 @@ def zone_sums(source: Cells, target: Cells, rows: range, scratch: Cells) -> None
     a power of two.
     """
     down, across = source.shape[0] - target.shape[0] + 1, source.shape[1] - target.shape[1] + 1
-    down_bits, across_bits = _bits(down), _bits(across)
-    for y in rows:
-        for x in range(0, source.shape[1], LANES):
-            store(scratch, 0, x, sum_down(source, y, x, down) >> down_bits)
-        for x in range(0, target.shape[1], LANES):
-            store(target, y, x, sum_across(scratch, 0, x, across) >> across_bits)
+    if down == across == 2:  # the commonest zone, on the largest planes
+        _zone_sums(source, target, 2, 2, rows, scratch)
+    else:
+        _zone_sums(source, target, down, across, rows, scratch)

@@ -95,7 +95,7 @@ def test_the_log_is_a_log():
 def test_weave_contrasts(frame):
     bench = Bench(frame)
     contrasts = bench.result(bench.program.weave_contrasts(bench.program.halve(bench.program.frame)))
-    assert_equal(contrasts, [naive.weave_contrasts(frame), naive.weave_contrasts(naive.halve(frame))])
+    assert_equal(contrasts, naive.weave_contrasts(frame))
 
 
 @given(frames(layers=3))
@@ -111,7 +111,14 @@ def test_slits(cells, down):
     assert_equal(bench.result(slits), naive.blocks(cells[0], *((8, 1) if down else (1, 8))))
 
 
-@given(planes() | planes(0, 32767), st.integers(1, 16), st.integers(1, 16))
+@given(planes(0, 32767))
+def test_means_across(cells):
+    bench = Bench()
+    means = bench.program.means_across(bench.given(cells))
+    assert_equal(bench.result(means), naive.saturate(naive.blocks(cells[0], 1, 8)) >> 3)
+
+
+@given(planes() | planes(0, 32767), st.just(2) | st.integers(1, 16), st.just(2) | st.integers(1, 16))
 def test_zone_sums(cells, down, across):
     bench = Bench()
     zones = bench.program.zone_sums(bench.given(cells), down, across)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_inspect.detect.calibration import thresholds
 from edge_inspect.detect.calibration.metrics import fit_metric
-from edge_inspect.detect.calibration.rig import Floats, Rig
+from edge_inspect.detect.calibration.rig import Floats, Rig, spread
 from edge_inspect.detect.features import Probe
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
@@ -27,7 +27,7 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
 
     The middle of the view is taken to be cloth.
     """
-    frames = frames[:: -(-len(frames) // MOST_FRAMES)]
+    frames = spread(frames, MOST_FRAMES)
     rig = Rig(draft)
     contrasts = rig.features.contrasts
     rows, cols = (slice(size // 3, size - size // 3) for size in (contrasts.rows, contrasts.cols))
@@ -51,7 +51,7 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
 
 def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
     """The edges of a fitted draft, inspected up to two cells from where each selvedge would start to show."""
-    frames = frames[:: -(-len(frames) // MOST_FRAMES)]
+    frames = spread(frames, MOST_FRAMES)
     edges = draft.tables["edges"].copy()
     widest = thresholds.read(draft, frames)
     rises = widest.rises(widest.floors)

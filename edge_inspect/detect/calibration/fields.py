@@ -13,7 +13,6 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels.levelling import RULING_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 
-MOST_FRAMES = 32
 SMOOTHING_PX = {"tone": 60, "weave": 112, "hue": 112}
 SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their field is marks alone
 MARK_SIGMAS = 5
@@ -26,7 +25,6 @@ class Planes:
     """The log planes of some frames before any levelling, each less its own median. NaN is off the cloth."""
 
     def __init__(self, draft: Model, frames: Sequence[Pixels]) -> None:
-        frames = [frames[i] for i in np.unique(np.linspace(0, len(frames) - 1, MOST_FRAMES).astype(int))]
         rig = Rig(draft)
         self.shapes = rig.features.levelled
         masks = {name: rig.mask(plane) for name, plane in self.shapes.items()}
@@ -48,7 +46,7 @@ class Planes:
 def is_ruled(planes: Planes) -> bool:
     """Whether taking out stripes along x and y leaves much less variation, over much of the frame."""
     gains = []
-    for tone in planes.cells["tone"][:: max(len(planes.cells["tone"]) // 4, 1), 0]:
+    for tone in planes.cells["tone"][:, 0]:
         middle = np.nan_to_num(tone)
         unruled = _unruled(middle)
         before, after = (cv2.blur((p - cv2.blur(p, (9, 9))) ** 2, (9, 9))[np.isfinite(tone)] for p in (middle, unruled))

@@ -11,7 +11,7 @@ from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
 from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
-from edge_inspect.detect.calibration.rig import Floats
+from edge_inspect.detect.calibration.rig import Floats, spread
 from edge_inspect.detect.calibration.rims import learn_rims
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.model import Model
@@ -24,6 +24,7 @@ from edge_inspect.kernels.planes import Cells
 MIN_VIEWS = 1.5
 FEWEST_AFTER_LEAVING_OUT = 5
 MOST_LEFT_OUT_SHARE = 0.3
+FITTED_PIXELS = 32 << 20  # more would change the means very little
 MOST_LOOKS = 8
 MOST_EXCLUDED = 32
 
@@ -53,7 +54,7 @@ def learn(
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
-    draft = replace(draft, ruled=is_ruled(Planes(draft, _pixels(kept[:: -(-len(kept) // 4)]))))
+    draft = replace(draft, ruled=is_ruled(Planes(draft, spread(_pixels(kept), 4))))
     if "edges" in draft.tables:
         draft = _with(draft, {"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
 
@@ -84,6 +85,7 @@ def _drop_flawed(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftO
 
 
 def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
+    frames = spread(frames, max(FITTED_PIXELS // (draft.width * draft.height), MIN_FRAMES))
     fields, marks = learn_fields(Planes(draft, frames), ruled=draft.ruled)
     draft = _with(draft, fields)
     draft = _with(draft, learn_metrics(draft, frames))

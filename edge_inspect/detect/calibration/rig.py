@@ -14,6 +14,11 @@ from edge_inspect.kernels.program import Machine
 Floats = NDArray[np.float32]
 
 
+def spread(frames: Sequence[Pixels], count: int) -> list[Pixels]:
+    """Up to `count` of the frames, evenly spaced."""
+    return [frames[i] for i in np.unique(np.linspace(0, len(frames) - 1, count).astype(int))]
+
+
 class Rig:
     """A draft's program, to which steps may be added before it is run."""
 

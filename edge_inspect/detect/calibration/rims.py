@@ -10,7 +10,7 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels.levelling import RIM_CELLS
 from edge_inspect.kernels.planes import BLANK, Cells
 
-HIGH_PERCENTILE = 90
+HIGH_SHARE = 0.9
 NEGLIGIBLE_GAIN = 0.9
 LEAST_GAIN = 1 / 8
 
@@ -38,5 +38,6 @@ def learn_rims(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
 
 def _highs(lines: Cells) -> Floats:
     """For each line, a high distance among its cells that are on the cloth."""
-    on_cloth = (line[line != BLANK] for line in lines)
-    return np.array([1 + (np.percentile(cells, HIGH_PERCENTILE) if cells.size else 0) for cells in on_cloth])
+    ordered, blanks = np.sort(lines, axis=1), np.count_nonzero(lines == BLANK, axis=1)
+    places = (blanks + (lines.shape[1] - blanks - 1) * HIGH_SHARE).astype(int)
+    return np.asarray(1 + np.maximum(ordered[np.arange(len(lines)), places], 0).astype(np.float32))

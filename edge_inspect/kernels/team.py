@@ -1,0 +1,62 @@
+"""Cutting a program into tasks, and running them on several threads."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from edge_inspect.kernels.planes import Cells, Plane, Record
+from edge_inspect.kernels.program import Machine
+from edge_inspect.kernels.sharing import TASK, share
+from edge_inspect.kernels.steps import FIRST_WHOLE_OP, SCRATCH, Op
+
+BANDS_PER_THREAD = 3
+SMALLEST_BAND_CELLS = 8192
+
+
+class Team:
+    """Runs a machine as `Machine.run` does, with the calling thread as one of `threads`."""
+
+    def __init__(self, machine: Machine, threads: int) -> None:
+        self._program = machine.steps, machine.planes, machine.constants, machine.work, _tasks(machine, threads)
+        scratch = Plane(*machine.planes[SCRATCH].tolist())
+        self._own, *self._others = np.zeros((threads, scratch.rows, scratch.stride), np.int16)
+        self._pool = ThreadPoolExecutor(threads - 1, "inspect")
+
+    def run(self, luma: Cells, colour: Cells) -> None:
+        # New for each frame, so that a helper that wakes late cannot join the next one.
+        progress = np.zeros(len(self._program[-1]) + 1, np.int32)
+        for scratch in self._others:
+            self._pool.submit(share, luma, colour, *self._program, progress, scratch)
+        share(luma, colour, *self._program, progress, self._own)
+
+
+def _tasks(machine: Machine, threads: int) -> Record:
+    """Steps that wait for the fewest others come first, so that threads seldom wait."""
+    planes = [Plane(*plane) for plane in machine.planes.tolist()]
+    reads = [[planes[step[role]] for role in ("source", "other") if step[role] != SCRATCH] for step in machine.steps]
+    writes = [
+        [planes[step["target"]], *([planes[step["other"]]] if step["op"] == Op.CENTRE else [])]
+        for step in machine.steps
+    ]
+    needs: list[list[int]] = []
+    depths: list[int] = []
+    for i in range(len(machine.steps)):
+        needs.append(
+            [j for j in range(i) if _overlap(writes[j], reads[i] + writes[i]) or _overlap(reads[j], writes[i])]
+        )
+        depths.append(1 + max((depths[j] for j in needs[i]), default=0))
+    tasks: list[tuple[int, int, int, int]] = []
+    ends: dict[int, int] = {}
+    for i in sorted(range(len(depths)), key=depths.__getitem__):
+        step, target = machine.steps[i], writes[i][0]
+        bands = min(BANDS_PER_THREAD * threads, target.layers * target.rows * target.cols // SMALLEST_BAND_CELLS)
+        rows = np.linspace(0, step["rows"], 1 + (max(bands, 1) if step["op"] < FIRST_WHOLE_OP else 1)).astype(int)
+        after = max((ends[j] for j in needs[i]), default=0)
+        tasks += [(i, first, end, after) for first, end in itertools.pairwise(rows)]
+        ends[i] = len(tasks)
+    return np.array(tasks, TASK)
+
+
+def _overlap(some: list[Plane], others: list[Plane]) -> bool:
+    return any(a.start < b.end and b.start < a.end for a in some for b in others)
