@@ -78,7 +78,9 @@ class Inspector:
                 [plane.step_x, 0, plane.left + plane.width // 2],
                 [0, plane.step_y, plane.top + plane.height // 2],
             ]
-            placed = cv2.warpAffine(scores, np.array(to_pixels) / HEAT_CELL_PX, size, borderMode=cv2.BORDER_REPLICATE)
+            # Only small windows speak for the rim beyond their middles.
+            border = cv2.BORDER_REPLICATE if max(plane.width, plane.height) < 64 else cv2.BORDER_CONSTANT
+            placed = cv2.warpAffine(scores, np.array(to_pixels) / HEAT_CELL_PX, size, borderMode=border)
             np.maximum(heat, placed, out=heat)
         return np.minimum(heat, np.iinfo(np.int16).max).astype(np.int16)
 
