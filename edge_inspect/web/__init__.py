@@ -1,0 +1,1 @@
+"""The station's page. Only `settings` may be imported without the extra `web`."""
