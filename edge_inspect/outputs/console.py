@@ -53,7 +53,7 @@ def _text(event: Event, last: Status | None, roll: Roll | None) -> list[str]:
             last = last or Status(State.ENDED)
             lines = [describe(event)] if (event.state, event.reason) != (last.state, last.reason) else []
             if event.stop != last.stop:
-                lines.append(f"STOP ({event.stop}), until `edge-inspect control reset`" if event.stop else "reset")
+                lines.append(f"STOP ({event.stop}), until a reset" if event.stop else "reset")
             lines += [f"notice: {text}" for topic, text in event.notices.items() if last.notices.get(topic) != text]
             return lines + [f"mended: {topic}" for topic in last.notices if topic not in event.notices]
     return []

@@ -128,3 +128,14 @@ def test_a_missing_device_is_named(model_path, arguments):
     done = command("run", model_path, *arguments)
     assert done.returncode == 2
     assert arguments[-1] in done.stderr
+
+
+def test_the_demo_alarms_once_for_each_defect(tmp_path):
+    done = command("demo", cwd=tmp_path)
+    assert (done.returncode, done.stdout.count("DEFECT"), (tmp_path / "demo.png").exists()) == (0, 10, True)
+
+
+def test_help_loads_nothing_heavy():
+    done = command("run", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "click" in done.stderr
+    assert not re.search(r"\b(numpy|cv2|numba)\b", done.stderr)
