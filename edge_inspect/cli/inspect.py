@@ -40,7 +40,7 @@ def inspect(
     inspector = Inspector(Model.load(model), threads, sensitivity)
     counts: Counter[str] = Counter()
     names: Counter[str] = Counter()
-    for outcome in _outcomes(inspector, sources):
+    for outcome in _outcomes(inspector, sources, grey=not (inspector.model.colour or folder)):
         if isinstance(outcome, InspectError):
             options.complain(outcome)
             counts["not inspected"] += 1
@@ -63,13 +63,17 @@ def inspect(
     raise SystemExit(0 if counts[Verdict.GOOD] == counts.total() else options.EXIT_NOT_GOOD)
 
 
-def _outcomes(inspector: Inspector, addresses: tuple[str, ...]) -> Iterator[tuple[Frame, Result] | InspectError]:
+def _outcomes(
+    inspector: Inspector, addresses: tuple[str, ...], *, grey: bool
+) -> Iterator[tuple[Frame, Result] | InspectError]:
     from edge_inspect.sources.opening import open_source
 
     model = inspector.model
     for address in addresses:
         try:
-            source = open_source(address, size=(model.width, model.height), camera=model.camera, bits=model.bits)
+            source = open_source(
+                address, size=(model.width, model.height), camera=model.camera, bits=model.bits, grey=grey
+            )
         except InspectError as error:
             yield error
             continue

@@ -61,7 +61,8 @@ class _KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            # The public method first loads all of numba's library, which only compiling needs.
+            return self._load_overload(sig, target_context)
         except Exception:  # a cut pickle can raise nearly anything
             with contextlib.suppress(OSError):
                 self.flush()

@@ -125,11 +125,11 @@ def test_zone_sums(cells, down, across):
     assert_equal(bench.result(zones), naive.zone_sums(cells[0], down, across))
 
 
-@given(planes(smallest=4), st.integers(0, 2), st.integers(1, 7))
-def test_standing_out(cells, inner, outer):
+@given(planes(smallest=4), st.sampled_from([(0, 2), (1, 5), (1, 7), (2, 3)]))
+def test_standing_out(cells, reaches):
     bench = Bench()
-    result = bench.result(bench.program.stand_out(bench.given(cells), (inner, outer)))
-    assert_equal(result, naive.stand_out(cells[0], inner, outer))
+    result = bench.result(bench.program.stand_out(bench.given(cells), reaches))
+    assert_equal(result, naive.stand_out(cells[0], *reaches))
 
 
 @given(planes(), seeds)

@@ -16,8 +16,8 @@ from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 WINDOWS = 24_000
 FEWEST_CELLS = 24  # in a frame: a smaller map has no ordinary level to compare with
 CLUSTERED_WINDOWS = 4_000
-PATTERN_MEANS = 16
-SLIT_MEANS = 48  # a slit must tell a thin line from a stripe's edge at every offset
+PATTERN_MEANS = 12
+SLIT_MEANS = 40  # a slit must tell a thin line from a stripe's edge at every offset
 SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
 QUIETEST = 1.5  # counts: rounding alone makes nearly this much
 CHANNEL_SPREAD = 1024
@@ -67,7 +67,7 @@ def channels(probe: Probe, cells: Cells, y: Cells, x: Cells) -> Floats:
 def fit_metric(probe: Probe, windows: Floats, most_means: int = PATTERN_MEANS) -> Cells:
     """The table that `kernels.distance` describes. It has several class means only where they pay."""
     count = windows.shape[1]
-    if len(windows) < 4 * PATTERN_MEANS:  # the zone hardly fits on the cloth: every distance is 0
+    if len(windows) < 2 * FEWEST_CELLS:  # the zone hardly fits on the cloth: every distance is 0
         return np.zeros((distance.WEIGHTS + count + 1, count), np.int16)
     groups = {15: operators.SQUARE_GROUPS, 7: operators.LINE_GROUPS}.get(count, (count,))
     axis_spread = 2048 if probe.summed or count <= 2 else 1024  # few axes need finer steps
