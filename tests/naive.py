@@ -71,10 +71,14 @@ def stand_out(cells, inner, outer):
 
 
 def untilt(cells):
-    cells = cells.astype(int)
-    down, across = (quantile(s, 128) if s.size else 0 for s in (cells[4:] - cells[:-4], cells[:, 4:] - cells[:, :-4]))
-    y, x = np.indices(cells.shape)
-    return clamp(cells - ((y - len(cells) // 2) * down + (x - cells.shape[1] // 2) * across) // 4)
+    cells, lights = cells.astype(int), []
+    for axis, steps in enumerate((cells[4:] - cells[:-4], cells[:, 4:] - cells[:, :-4])):
+        count, size = steps.shape[axis], cells.shape[axis]
+        halves = (steps.take(places, axis) for places in (range(count // 2), range(count - count // 2, count)))
+        first, second = (quantile(half, 128) if half.size else 0 for half in halves)
+        offset, count = 2 * np.arange(size) - size + 1, max(count, 1)
+        lights.append(clamp(((first + second) * offset * count + (second - first) * offset**2) // (16 * count)))
+    return clamp(cells - lights[0][:, None] - lights[1])
 
 
 def quieten_rim(cells, gains):
@@ -195,7 +199,8 @@ def blindness(look, looks, readings):
         (change[:, 0].min() > 576, 2),
         (distance.min() <= 480**2 and fine_roughness <= (16 if coarse_roughness > 128 else 64), 0),
         (look[0] >= 1741, 2),
-        (weave[distance.argmin(), 0].sum() > -258 or coarse_roughness > 16, 5),
-        (coarse_roughness < 2, 4),
+        (weave[distance.argmin(), 0].sum() > -258 or coarse_roughness > 16 or fine_roughness > 5, 5),
+        (coarse_roughness >= 2, 3),
+        (look[4] < -576, 4),
     ]
-    return next((reason for holds, reason in conditions if holds), 3)
+    return next((reason for holds, reason in conditions if holds), 5)

@@ -33,6 +33,10 @@ MARGINS = {
     "hue": 2.5,
     "hue wide": 2.5,
 }
+# Evenly dyed cloth has almost no spread of hue, but compression and dim light shift it by 1 or 2%.
+# So the spread counts as at least 0.6%, and an alarm takes five of those.
+HUE_SPREAD = 4.5
+LEAST_LIMITS = {"hue": 1600, "hue wide": 1600}
 _HUE_GAUGES = 2
 
 
@@ -43,6 +47,7 @@ class Probe(NamedTuple):
     down: int = 1
     across: int = 1
     summed: bool = False  # only the layers' sum counts
+    least_spread: float = 1.5  # in counts: rounding alone makes nearly this much
 
 
 class Features:
@@ -133,8 +138,10 @@ class Features:
     def _hue(self) -> None:
         """The same tone in another colour: two opponent channels over zones of about 15 and 35 px."""
         hue = self._centred("hue", self.program.halve(self.program.hues()), blindness.HUE)
-        self._gauge("hue", self._distances("hue", Probe(hue)))
-        self._gauge("hue wide", self._distances("hue wide", Probe(self.program.zone_sums(hue, 4, 4))))
+        self._gauge("hue", self._distances("hue", Probe(hue, least_spread=HUE_SPREAD)))
+        self._gauge(
+            "hue wide", self._distances("hue wide", Probe(self.program.zone_sums(hue, 4, 4), least_spread=HUE_SPREAD))
+        )
 
     def _level(self, name: str, plane: Plane) -> None:
         self.levelled[name] = plane

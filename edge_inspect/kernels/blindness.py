@@ -20,7 +20,8 @@ NEARLY_WHITE = BLACK + 7 * OCTAVE - OCTAVE // 10
 FARTHEST_LOOK = CONTRAST_OCTAVE * 15 // 8
 HUE_WEIGHT = 4  # a primary that changes by 40% is another cloth
 SOFTER = -CONTRAST_OCTAVE // 3
-ROUGHEST_Q4, ROUGHER_Q4, FEATURELESS_Q4 = 64, 16, 2
+THREADLESS = -CONTRAST_OCTAVE * 9 // 4  # a contrast under 2.6%
+ROUGHEST_Q4, ROUGHER_Q4, BLURRED_Q4, FEATURELESS_Q4 = 64, 16, 5, 2
 
 
 @kernel
@@ -69,7 +70,8 @@ def blindness(look: Cells, looks: Cells, readings: Cells) -> int:
         return SEEING
     if look[BRIGHTNESS] >= NEARLY_WHITE:
         return GLARE
-    if sharpening > 3 * SOFTER or coarse > ROUGHER_Q4:
+    if sharpening > 3 * SOFTER or coarse > ROUGHER_Q4 or fine > BLURRED_Q4:
         return ANOTHER_CLOTH
-    # Blur spares the cloth's coarse unevenness; an empty view has none.
-    return NO_CLOTH if coarse < FEATURELESS_Q4 else OUT_OF_FOCUS
+    if coarse >= FEATURELESS_Q4:  # blur spares the cloth's coarse unevenness; an empty view has none
+        return OUT_OF_FOCUS
+    return NO_CLOTH if look[COARSE_WEAVE] < THREADLESS else ANOTHER_CLOTH

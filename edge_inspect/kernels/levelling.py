@@ -20,24 +20,44 @@ def subtract_field(plane: Cells, field: Cells, rows: range) -> None:
 
 
 @kernel
-def _tilt(source: Cells, down: int, across: int, steps: Cells, scratch: Cells) -> int:
-    """The median step to the cell that far down and across."""
-    rows, cols = source.shape[0] - down, source.shape[1] - across
+def _median(cells: Cells, scratch: Cells) -> int:
+    return quantile(scratch, sample(cells, scratch), MEDIAN_Q8) if cells.size else 0
+
+
+@kernel
+def _slopes(source: Cells, down: int, across: int, steps: Cells, scratch: Cells) -> tuple[int, int]:
+    """The median step to the cell that far down and across, in the plane's first half and in its second."""
+    rows, cols = max(source.shape[0] - down, 0), max(source.shape[1] - across, 0)
     for y in range(rows):
         for x in range(0, cols, LANES):
             store(steps, y, x, load(source, y + down, x + across) - load(source, y, x))
-    return quantile(scratch, sample(steps[:rows, :cols], scratch), MEDIAN_Q8) if rows > 0 and cols > 0 else 0
+    if down:
+        return _median(steps[: rows // 2, :cols], scratch), _median(steps[rows - rows // 2 : rows, :cols], scratch)
+    return _median(steps[:rows, : cols // 2], scratch), _median(steps[:rows, cols - cols // 2 : cols], scratch)
+
+
+@inlined
+def _light(place: int, size: int, slopes: tuple[int, int]) -> int:
+    """The parabola that has those two slopes, rounded down, and 0 in the middle."""
+    offset, steps = 2 * place - (size - 1), max(size - TILT_CELLS, 1)
+    rise = (slopes[0] + slopes[1]) * offset * steps + (slopes[1] - slopes[0]) * offset * offset
+    return min(max(rise // (4 * TILT_CELLS * steps), -CELL_MAX), CELL_MAX)
 
 
 @kernel
 def untilt(source: Cells, target: Cells, scratch: Cells) -> None:
-    """Subtract light that falls off to one side. Medians keep a stain's edge from counting as a slope."""
+    """Subtract light that falls off to one side or towards the corners: a parabola along each axis.
+
+    Medians keep a stain's edge from counting as a slope. The result is within ±CELL_MAX.
+    """
     rows, cols = source.shape
-    down, across = _tilt(source, TILT_CELLS, 0, target, scratch), _tilt(source, 0, TILT_CELLS, target, scratch)
+    down, across = _slopes(source, TILT_CELLS, 0, target, scratch), _slopes(source, 0, TILT_CELLS, target, scratch)
+    for x in range(cols):
+        scratch[0, x] = _light(x, cols, across)
     for y in range(rows):
-        for x in range(cols):
-            light = ((y - rows // 2) * down + (x - cols // 2) * across) // TILT_CELLS
-            target[y, x] = min(max(source[y, x] - light, -CELL_MAX), CELL_MAX)
+        light = _light(y, rows, down)
+        for x in range(0, cols, LANES):
+            store(target, y, x, clamp(load(source, y, x) - load(scratch, 0, x) - light, CELL_MAX))
 
 
 @kernel

@@ -83,6 +83,18 @@ def test_a_stain_of_another_hue_alone(pattern):
     assert_quiet(inspector_for(pattern=pattern), [frame])
 
 
+def test_hue_bears_dim_light_and_compression_that_calibration_did_not_see():
+    frames = good_frames(10, seed=2, colour=True)
+    dim = np.linspace(0.5, 0.7, WIDTH)[:, None]
+    assert_quiet(inspector_for(colour=True), [*(u8(frame * dim) for frame in frames), *(jpeg(f, 90) for f in frames)])
+
+
+def test_vignetting_that_calibration_did_not_see():
+    y, x = np.indices((HEIGHT, WIDTH))
+    lens = 1 - 0.2 * (np.hypot(x - 160, y - 120) / 200) ** 2
+    assert_quiet(inspector_for(), [u8(frame * lens) for frame in good_frames(20, seed=2)])
+
+
 def test_a_grey_camera_is_not_taken_for_a_colour_one():
     rng = np.random.default_rng(0)
     frames = [u8(frame[..., None] + rng.integers(-1, 2, (HEIGHT, WIDTH, 3))) for frame in good_frames(8)]

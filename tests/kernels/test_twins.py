@@ -224,8 +224,8 @@ def test_blindness(seed, size, spread):
     rng = np.random.default_rng(seed)
     for _ in range(10):
         bench = Bench()
-        looks = rng.integers(-200, 1500) + rng.integers(-99, 99, (3, size))
+        looks = rng.integers(-900, 1500) + rng.integers(-99, 99, (3, size))
         look = looks[0] + rng.integers(-spread, spread, size) - rng.integers(spread) * (np.arange(size) > 0)
-        readings = 2 ** rng.integers(0, 9, (2, READING_SIZE))
+        readings = 2 ** rng.choice([0, 0, 1, 2, 4, 5, 7, 8], (2, READING_SIZE))
         bench.program.blindness(bench.given(look[None, None]), looks, bench.given(readings[None]))
         assert bench.result(bench.program.report)[0, 0, 0] == naive.blindness(look, looks, readings)

@@ -19,7 +19,6 @@ CLUSTERED_WINDOWS = 4_000
 PATTERN_MEANS = 12
 SLIT_MEANS = 40  # a slit must tell a thin line from a stripe's edge at every offset
 SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
-QUIETEST = 1.5  # counts: rounding alone makes nearly this much
 CHANNEL_SPREAD = 1024
 
 
@@ -71,7 +70,7 @@ def fit_metric(probe: Probe, windows: Floats, most_means: int = PATTERN_MEANS) -
         return np.zeros((distance.WEIGHTS + count + 1, count), np.int16)
     groups = {15: operators.SQUARE_GROUPS, 7: operators.LINE_GROUPS}.get(count, (count,))
     axis_spread = 2048 if probe.summed or count <= 2 else 1024  # few axes need finer steps
-    floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, QUIETEST) ** 2
+    floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, probe.least_spread) ** 2
     means = windows.mean(axis=0, keepdims=True)
     covariance = _covariance(windows - means, groups, floor)
     if most_means > 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_inspect.detect.calibration.rig import Floats, Rig
-from edge_inspect.detect.features import MARGINS
+from edge_inspect.detect.features import LEAST_LIMITS, MARGINS
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import gauge
@@ -91,5 +91,6 @@ def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
 
 
 def gauge_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:
-    settings = np.minimum(np.rint(np.column_stack([floors, 64 * spans])), INT16_MAX).astype(np.int16)
+    least = np.array([LEAST_LIMITS.get(name, 0) for name in MARGINS])[: len(floors)] / floors - 1
+    settings = np.minimum(np.rint(np.column_stack([floors, 64 * np.maximum(spans, least)])), INT16_MAX).astype(np.int16)
     return {f"{name} gauge": row[None] for name, row in zip(MARGINS, settings, strict=False)}
