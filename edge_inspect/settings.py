@@ -15,6 +15,8 @@ from edge_inspect.line.rules import StopLimits, WarnLimits
 from edge_inspect.line.table import Table
 from edge_inspect.line.travel_settings import TravelSettings
 from edge_inspect.outputs.gpio import GpioSettings
+from edge_inspect.outputs.modbus.settings import ModbusSettings
+from edge_inspect.outputs.mqtt.settings import FILES, MqttSettings
 from edge_inspect.outputs.serial_port import SerialSettings
 from edge_inspect.roll.grading import Grading
 
@@ -55,6 +57,8 @@ class Settings(Table):
     grading: Grading = field(default_factory=Grading)
     serial: SerialSettings | None = None
     gpio: GpioSettings | None = None
+    modbus: ModbusSettings | None = None
+    mqtt: MqttSettings | None = None
 
     def __post_init__(self) -> None:
         pins, travel = self.gpio.pins if self.gpio else {}, self.travel
@@ -65,6 +69,8 @@ class Settings(Table):
             raise ValueError('`by = "encoder"` in [travel] and the pin `encoder` in [gpio] go together')
         if (self.warn.repeats or self.stop.repeats) and not (travel.revolution_mm or "revolution" in pins):
             raise ValueError("`repeats` needs the pin `revolution` in [gpio], or `revolution_mm` in [travel]")
+        if self.serial and self.modbus and self.serial.port == self.modbus.device:
+            raise ValueError("[serial] and [modbus] each need a port of their own")
 
     @property
     def folder(self) -> Path | None:
@@ -110,6 +116,8 @@ def load_settings(path: Path) -> Settings:
     settings = settings.changed(
         "station", folder=placed(station.folder or f"{path.stem}-data"), socket=placed(station.socket)
     )
+    if settings.mqtt:
+        settings = settings.changed("mqtt", **{key: placed(getattr(settings.mqtt, key)) for key in FILES})
     is_path = not (source.isdecimal() or source == "picamera" or ":" in source.partition("/")[0])
     settings = settings.changed("camera", source=placed(source) if is_path else None)
     return settings.changed("detector", model=placed(settings.detector.model))

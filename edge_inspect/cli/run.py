@@ -33,6 +33,8 @@ def _pins(context: click.Context, parameter: click.Parameter, text: str | None) 
     help="Pins for warn, stop, heartbeat, fault and reset. PIN:low is active low.",
 )
 @click.option("--gpio-chip", metavar="DEVICE", help="The GPIO chip, if it is not a Raspberry Pi's header.")
+@click.option("--mqtt", metavar="URL", help="Publish to this broker: mqtt://HOST:PORT, or mqtts:// for TLS.")
+@click.option("--station", metavar="NAME", help="The name in MQTT topics.  [default: the host's name]")
 @options.as_json
 @options.sensitivity
 @options.threads
@@ -52,6 +54,7 @@ def run(context: click.Context, /, config: Path | None, log: Path | None, as_jso
         .changed("detector", model=typed["model"], sensitivity=typed["sensitivity"], threads=typed["threads"])
         .changed("camera", source=typed["source"], mm_per_px=typed["mm_per_px"])
         .changed("serial", port=typed["port"], baud=typed["baud"])
+        .changed("mqtt", url=typed["mqtt"], station=typed["station"])
         .changed("gpio", **{"chip": typed["gpio_chip"], **given["pins"]})
     )
     with wiring.station(settings, log=log, as_json=as_json) as loop:

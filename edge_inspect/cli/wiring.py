@@ -87,8 +87,14 @@ def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, a
     patient = settings.folder is not None
     if settings.serial:
         yield SerialPort(settings.serial, links.commands, links.notices, patient=patient)
+    if settings.modbus:
+        with _extra("modbus"):
+            from edge_inspect.outputs.modbus.server import Modbus
+        yield Modbus(settings.modbus, links.commands, links.notices, patient=patient)
+    writer = None
     if log:
-        yield Log(log, links.notices, settings.station.log_mb, patient=patient)
+        writer = Log(log, links.notices, settings.station.log_mb, patient=patient)
+        yield writer
     yield Console(links.notices, as_json=as_json)
     with contextlib.suppress(InspectError):  # a convenience: inspection does not depend on it
         yield Control(own_socket(), links.commands, shelf.names)
@@ -97,6 +103,18 @@ def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, a
             yield Control(settings.socket, links.commands, shelf.names)
     except InspectError as error:
         links.notices["control"] = str(error)
+    if settings.mqtt:  # last, since it may take longest to close
+        with _extra("mqtt"):
+            from edge_inspect.outputs.mqtt.publisher import Mqtt
+        yield Mqtt(settings.mqtt, writer, links.notices, settings.grading)
+
+
+@contextlib.contextmanager
+def _extra(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InspectError(f"{error}. Install edge-inspect with the extra `{name}`.") from error
 
 
 def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:

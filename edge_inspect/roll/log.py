@@ -53,8 +53,10 @@ class Log(Queued):
         patient: bool = False,
         clock_is_set: Callable[[], bool] = lambda: True,
     ) -> None:
-        self._path, self._max_bytes, self._clock_is_set = path, max_mb * 1e6, clock_is_set
+        self.path, self._max_bytes, self._clock_is_set = path, max_mb * 1e6, clock_is_set
         self._database = None if patient else connect(path, writing=True)
+        self.on_commit: Callable[[], None] = lambda: None
+        """Called on the log's thread."""
         self._unwritten: deque[_Entry] = deque(maxlen=MOST_UNWRITTEN)
         self._roll: Roll | None = None
         self._sent_roll: Roll | None = None
@@ -98,20 +100,21 @@ class Log(Queued):
 
     def _commit(self) -> None:
         try:
-            database = self._database = self._database or connect(self._path, writing=True)
+            database = self._database = self._database or connect(self.path, writing=True)
             with database:
                 for entry in self._unwritten:
                     _write(database, entry)
                 over = self._trim(database)
         except (sqlite3.Error, InspectError) as error:
             lost = "the oldest are being lost" if len(self._unwritten) == MOST_UNWRITTEN else "they wait in memory"
-            self._notices["log"] = f"{self._path}: cannot write records, so {lost} ({error})."
+            self._notices["log"] = f"{self.path}: cannot write records, so {lost} ({error})."
             self._retry_s = time.monotonic() + RETRY_S
             return
         self._unwritten.clear()
+        self.on_commit()
         self._due_s = time.monotonic() + LAZY_S
         if over:
-            self._notices["log"] = f"{self._path}: this roll alone is over the log's size cap. Begin a new roll."
+            self._notices["log"] = f"{self.path}: this roll alone is over the log's size cap. Begin a new roll."
         else:
             self._notices.pop("log", None)
 

@@ -41,6 +41,8 @@ STEPS = [
         defect INTEGER
     );
     CREATE INDEX journal_of_roll ON journal (roll);
+    CREATE TABLE outbox (settled INTEGER NOT NULL);
+    INSERT INTO outbox VALUES (0);
     """
 ]
 

@@ -1,0 +1,1 @@
+"""Modbus TCP and RTU, for a PLC. Only `server` needs pymodbus."""

@@ -1,0 +1,1 @@
+"""MQTT, for the whole mill. Only `connection` and `publisher` need paho-mqtt."""

@@ -1,0 +1,75 @@
+"""What is published. docs/mqtt.md describes it."""
+
+import json
+import time
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from edge_inspect.line.events import State, Status
+from edge_inspect.roll.book import Book, Entry, LoggedDefect
+from edge_inspect.roll.grading import Grading
+from edge_inspect.roll.summary import summarise
+
+LIFE_S = 30
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: str
+    retain: bool = False
+    life_s: int | None = None
+    """After this long, the broker forgets it."""
+
+
+class Messages:
+    def __init__(self, station: str, grading: Grading) -> None:
+        self._station, self._grading = station, grading
+
+    def state(self, status: Status) -> Message:
+        """A live state expires, since a broker that was down when the station died never sends its will."""
+        told = {"healthy": not status.fault, **asdict(status), **_millimetres(status.mm_per_px, along=status.along_px)}
+        message = self._message("state", told | {"time": _time(time.time())})
+        return message._replace(retain=True, life_s=None if status.state == State.ENDED else LIFE_S)
+
+    def absence(self, state: str) -> Message:
+        return self._message("state", {"healthy": False, "state": state, "may_run": False})._replace(retain=True)
+
+    def entry(self, entry: Entry, book: Book) -> Message:
+        topic, told = ("defect", _defect(entry, entry.defect)) if entry.defect else ("roll", self._roll(entry, book))
+        return self._message(topic, {"id": entry.id, "sequence": entry.sequence, **told})
+
+    def _roll(self, entry: Entry, book: Book) -> dict[str, Any]:
+        summary = summarise(book, entry.roll, self._grading)
+        told = {field.name: getattr(summary, field.name) for field in fields(summary) if field.name != "states"}
+        return told | {
+            "began": _time(entry.roll.began.time),
+            "clock_set": entry.roll.began.clock_set,
+            "grade": summary.grade and asdict(summary.grade),
+            "defects": len(summary.defects),
+            "gaps": len(summary.gaps),
+        }
+
+    def _message(self, topic: str, told: dict[str, Any]) -> Message:
+        return Message(f"edge-inspect/{self._station}/{topic}", json.dumps({"station": self._station, **told}))
+
+
+def _defect(entry: Entry, defect: LoggedDefect) -> dict[str, Any]:
+    roll, it = entry.roll.roll, defect.finding
+    return {
+        "time": _time(defect.found.time),
+        "clock_set": defect.found.clock_set,
+        "roll": roll.name,
+        "roll_id": roll.id,
+        "fabric": roll.fabric,
+        **asdict(it),
+        **_millimetres(roll.mm_per_px, along=it.along_px, across=it.across_px, length=it.length_px, width=it.width_px),
+    }
+
+
+def _millimetres(mm_per_px: float | None, **lengths_px: int) -> dict[str, float | None]:
+    return {f"{name}_mm": mm_per_px and round(px * mm_per_px, 1) for name, px in lengths_px.items()}
+
+
+def _time(unix_s: float) -> str:
+    return datetime.fromtimestamp(unix_s, UTC).isoformat(timespec="milliseconds")

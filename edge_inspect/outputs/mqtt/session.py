@@ -1,0 +1,77 @@
+"""What is said on one connection, and when."""
+
+import math
+import time
+from typing import NamedTuple
+
+from edge_inspect.line.events import State, Status
+from edge_inspect.outputs.mqtt.connection import MOST_IN_FLIGHT, Connection
+from edge_inspect.outputs.mqtt.messages import Messages
+from edge_inspect.roll.outbox import Outbox
+
+EXPIRY_S = 2
+STATE_EVERY_S = 5
+READERS_RETURN_S = 10
+UNREAD_S, REFUSED_S = 0.5, 10  # until a message is tried again
+NO_SUBSCRIBERS = 16
+
+
+class Heard(NamedTuple):
+    status: Status
+    time_s: float
+
+
+class Session:
+    """After an `outage`, the backlog waits a while for its readers, who lost the broker too."""
+
+    def __init__(self, connection: Connection, messages: Messages, *, outage: bool) -> None:
+        self.refusals: dict[str, str] = {}
+        """Why the broker refuses a topic."""
+        self.answered_s = -math.inf
+        self._connection, self._messages = connection, messages
+        self._levels: object = None
+        self._state_due_s = self._entries_due_s = 0.0
+        self._readers_due_s = time.monotonic() + READERS_RETURN_S if outage else 0
+
+    def tell_state(self, heard: Heard) -> None:
+        now_s, status = time.monotonic(), heard.status
+        silent = now_s - heard.time_s > EXPIRY_S and status.state not in (State.STARTING, State.ENDED)
+        if (levels := (silent, *_levels(status))) != self._levels or now_s >= self._state_due_s:
+            message = self._messages.absence("silent") if silent else self._messages.state(status)
+            (answer,) = self._connection.publish([message])
+            self._note(message.topic, str(answer) if answer.is_failure else None)
+            self._levels, self._state_due_s = levels, now_s + STATE_EVERY_S
+
+    def tell_entries(self, outbox: Outbox, *, closing: bool) -> bool:
+        """Sends one batch. Returns whether more may be waiting."""
+        now_s = time.monotonic()
+        if now_s < self._entries_due_s and not closing:
+            return True
+        probing = now_s < self._readers_due_s and not closing
+        limit = 1 if probing or self.refusals else MOST_IN_FLIGHT  # so that none overtakes one that must wait
+        entries = outbox.waiting(limit)
+        messages = [self._messages.entry(entry, outbox.book) for entry in entries]
+        for entry, message, answer in zip(entries, messages, self._connection.publish(messages), strict=True):
+            self._note(message.topic, str(answer) if answer.is_failure else None)
+            if answer.is_failure or (probing and answer.value == NO_SUBSCRIBERS):
+                self._entries_due_s = now_s + (REFUSED_S if answer.is_failure else UNREAD_S)
+                return not closing
+            self._readers_due_s = 0
+            outbox.accept(entry, self.answered_s)
+        return len(entries) == limit
+
+    @property
+    def pausing(self) -> bool:
+        return time.monotonic() < self._entries_due_s
+
+    def _note(self, topic: str, refusal: str | None) -> None:
+        self.answered_s = time.monotonic()
+        if refusal:
+            self.refusals[topic] = refusal
+        else:
+            self.refusals.pop(topic, None)
+
+
+def _levels(status: Status) -> tuple[object, ...]:
+    """Counters and the position can wait for the next round."""
+    return status.state, status.reason, status.stop, status.may_run, status.notices, status.roll, status.fabric
