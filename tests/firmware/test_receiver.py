@@ -91,7 +91,7 @@ def test_it_follows_what_run_really_sends(receive, real_lines):
         else:
             assert outputs.relay == before.relay
     assert any(b" DEFECT " in line for line in real_lines)
-    assert RUN in seen
+    assert seen.index(RUN) < seen.index(STOP)
     assert is_safe(seen[-1])
 
 
