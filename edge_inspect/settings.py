@@ -19,6 +19,7 @@ from edge_inspect.outputs.modbus.settings import ModbusSettings
 from edge_inspect.outputs.mqtt.settings import FILES, MqttSettings
 from edge_inspect.outputs.serial_port import SerialSettings
 from edge_inspect.roll.grading import Grading
+from edge_inspect.web.settings import WebSettings
 
 LARGEST_BYTES = 1 << 20
 
@@ -59,6 +60,7 @@ class Settings(Table):
     gpio: GpioSettings | None = None
     modbus: ModbusSettings | None = None
     mqtt: MqttSettings | None = None
+    web: WebSettings | None = None
 
     def __post_init__(self) -> None:
         pins, travel = self.gpio.pins if self.gpio else {}, self.travel
@@ -120,6 +122,7 @@ def load_settings(path: Path) -> Settings:
         settings = settings.changed("mqtt", **{key: placed(getattr(settings.mqtt, key)) for key in FILES})
     is_path = not (source.isdecimal() or source == "picamera" or ":" in source.partition("/")[0])
     settings = settings.changed("camera", source=placed(source) if is_path else None)
+    settings = settings.changed("web", password_file=placed(settings.web.password_file) if settings.web else None)
     return settings.changed("detector", model=placed(settings.detector.model))
 
 

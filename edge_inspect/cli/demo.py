@@ -22,8 +22,19 @@ MM_PER_PX = 0.5
 
 @click.command()
 @click.option("-o", "--output", type=options.PATH, default="demo.png", help="The picture to save.")
-def demo(output: Path) -> None:
-    """Calibrate on simulated cloth, then watch it pass with defects in it."""
+@options.web
+@options.password_file
+def demo(output: Path, web: str | None, password_file: str | None) -> None:
+    """Calibrate on simulated cloth, then watch it pass with defects in it.
+
+    With --web it runs a simulated machine for the station's page until Ctrl-C, and saves nothing.
+    """
+    if web or password_file:
+        from edge_inspect.cli.demo_station import serve
+
+        serve(web, password_file)
+        return
+
     import numpy as np
 
     from edge_inspect.detect.overlay import save_picture

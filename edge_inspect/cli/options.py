@@ -33,6 +33,10 @@ sensitivity = click.option(
     help="Multiplies every score, from 0.25 to 4. Higher finds fainter faults.",
 )
 threads = click.option("--threads", type=click.IntRange(1, 64), default=1, help="Threads that share each frame.")
+web = click.option(
+    "--web", metavar="[HOST:]PORT", help="Serve the station's page. Without a HOST, only to this machine."
+)
+password_file = click.option("--password-file", metavar="FILE", help="The page's password, which any other HOST needs.")
 
 
 def complain(error: Exception) -> None:

@@ -35,6 +35,8 @@ def _pins(context: click.Context, parameter: click.Parameter, text: str | None) 
 @click.option("--gpio-chip", metavar="DEVICE", help="The GPIO chip, if it is not a Raspberry Pi's header.")
 @click.option("--mqtt", metavar="URL", help="Publish to this broker: mqtt://HOST:PORT, or mqtts:// for TLS.")
 @click.option("--station", metavar="NAME", help="The name in MQTT topics.  [default: the host's name]")
+@options.web
+@options.password_file
 @options.as_json
 @options.sensitivity
 @options.threads
@@ -57,6 +59,7 @@ def run(context: click.Context, /, config: Path | None, log: Path | None, as_jso
         .changed("mqtt", url=typed["mqtt"], station=typed["station"])
         .changed("gpio", **{"chip": typed["gpio_chip"], **given["pins"]})
     )
+    settings = wiring.with_page(settings, given["web"], given["password_file"])
     with wiring.station(settings, log=log, as_json=as_json) as loop:
         wiring.run_until_signalled(loop)
     for error in loop.errors:

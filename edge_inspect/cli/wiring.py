@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import signal
+import tempfile
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from edge_inspect.errors import InspectError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from edge_inspect.line.events import Output
     from edge_inspect.line.fabrics import Fabrics
@@ -21,10 +22,28 @@ if TYPE_CHECKING:
     from edge_inspect.sources.source import Setup, Source
 
 KNOWN_DEFECTS = 500
+PASSING_LOG_MB = 50  # it may lie in memory
+
+
+def with_page(settings: Settings, listen: str | None, password_file: str | None) -> Settings:
+    """With the command line's options for the page."""
+    from msgspec.structs import replace
+
+    if password_file and not (listen or settings.web):
+        raise InspectError("--password-file is for the page. Give --web too.")
+    if password_file and settings.web:
+        settings = replace(settings, web=replace(settings.web, password=None))
+    return settings.changed("web", listen=listen, password_file=password_file)
 
 
 @contextlib.contextmanager
-def station(settings: Settings, *, log: Path | None = None, as_json: bool = False) -> Iterator[Loop]:
+def station(
+    settings: Settings,
+    *,
+    log: Path | None = None,
+    as_json: bool = False,
+    open_camera: Callable[[Setup], Source] | None = None,
+) -> Iterator[Loop]:
     """A loop that is ready to run. With a settings file it is patient: what is missing is shown and retried."""
     from edge_inspect.line.commands import Commands
     from edge_inspect.outputs.gpio import Gpio
@@ -39,6 +58,14 @@ def station(settings: Settings, *, log: Path | None = None, as_json: bool = Fals
         # The pins come first, so that they are safe while the rest loads.
         gpio = settings.gpio and Gpio(settings.gpio, commands, notices, patient=patient)
         outputs += [gpio] if gpio else []
+        if settings.web:
+            settings.web.check()
+        if passing := bool(settings.web and not log):  # the page's map and reports are read from a log
+            folder = tempfile.TemporaryDirectory(prefix="edge-inspect-", ignore_cleanup_errors=True)
+            log, settings = (
+                Path(stack.enter_context(folder), "rolls.db"),
+                settings.changed("station", log_mb=PASSING_LOG_MB),
+            )
 
         from edge_inspect.line.fabrics import Fabrics
         from edge_inspect.line.loop import Links, Loop, Start
@@ -57,10 +84,16 @@ def station(settings: Settings, *, log: Path | None = None, as_json: bool = Fals
         fabrics = Fabrics(shelf, choices.sensitivity, detector.threads, camera.size)
         if choices.fabric:
             (fabrics.insist_on if patient else fabrics.choose)(choices.fabric)
-        source = stack.enter_context(_source(settings, fabrics, patient))
+        source = stack.enter_context(_source(settings, fabrics, patient, open_camera))
         start = _start(log, source, Start(stop=memory.stop if memory else None, mm_per_px=choices.mm_per_px))
         for output in _outputs(settings, links, shelf, log, as_json):
             outputs.append(output)
+        if settings.web and log:
+            from edge_inspect.web.server import Page
+            from edge_inspect.web.station import Station
+
+            shown = Station(links, shelf, source, log, settings.grading, passing=passing)
+            outputs.append(Page(settings.web, shown, patient=patient))
 
         inputs = (gpio.pulses, gpio.turns) if gpio else ()
         machine = Machine(
@@ -117,7 +150,9 @@ def _extra(name: str) -> Iterator[None]:
         raise InspectError(f"{error}. Install edge-inspect with the extra `{name}`.") from error
 
 
-def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:
+def _source(
+    settings: Settings, fabrics: Fabrics, patient: bool, open_camera: Callable[[Setup], Source] | None
+) -> Source:
     from edge_inspect.sources.ahead import Ahead
     from edge_inspect.sources.opening import open_source
     from edge_inspect.sources.reopening import HUNG_S, Reopening
@@ -126,6 +161,8 @@ def _source(settings: Settings, fabrics: Fabrics, patient: bool) -> Source:
     address = str(settings.camera.source)
 
     def reopen(setup: Setup) -> Source:
+        if open_camera:
+            return open_camera(setup)
         return open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits, grey=setup.grey)
 
     opened: Source | InspectError

@@ -30,8 +30,8 @@ class Calibrate(_Command):
 
     name: str = ""
     seconds: float | None = None
-    keep_camera: bool = False
-    """Keep the exposure and focus as they are, instead of letting the camera choose."""
+    keep_camera: bool | None = None
+    """Keep the exposure and focus as they are, instead of letting the camera choose. By default, if set by hand."""
 
 
 class Cancel(_Command):
@@ -50,13 +50,20 @@ class Scale(_Command):
     mm_per_px: float
 
 
+class Adjust(_Command):
+    """Set one of the camera's controls. A model that was learnt with another value is then not used."""
+
+    control: str
+    value: float
+
+
 class GoodCloth(_Command):
     """The defect with this number in this roll was none: extend the model with its frame."""
 
     number: int
 
 
-Command: TypeAlias = Reset | NewRoll | Calibrate | Cancel | ChangeFabric | Sensitivity | Scale | GoodCloth
+Command: TypeAlias = Reset | NewRoll | Calibrate | Cancel | ChangeFabric | Sensitivity | Scale | Adjust | GoodCloth
 Reply: TypeAlias = Future[str]
 
 

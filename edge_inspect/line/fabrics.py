@@ -13,7 +13,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.line.commands import Reply
 from edge_inspect.line.shelf import Shelf
-from edge_inspect.sources.source import Setup
+from edge_inspect.sources.source import Setup, Source
 
 RETRY_S = 2
 LONGEST_CALIBRATION_S = 3600
@@ -29,6 +29,8 @@ class Choice:
     trouble: str = ""
     calibrating: bool = False
     setup: Setup = Setup()  # noqa: RUF009  (it is frozen)
+    adjusted: bool = False
+    """The camera was set by hand. The inspector did not learn such pictures, so it must not judge them."""
 
 
 class Fabrics:
@@ -87,19 +89,39 @@ class Fabrics:
             self.choice = replace(self.choice, name=name, trouble=str(error))
 
     def set_sensitivity(self, value: float) -> str:
-        if self.choice.inspector:
-            self._use(self.choice.name, self.choice.inspector.model, _checked(value))
-        else:
-            self.choice = replace(self.choice, sensitivity=_checked(value))
+        inspector = self.choice.inspector and Inspector(self.choice.inspector.model, self._threads, _checked(value))
+        self.choice = replace(self.choice, sensitivity=_checked(value), inspector=inspector)
         return f"The sensitivity is now {value:g}."
+
+    def adjust(self, source: Source, control: str, value: float) -> str:
+        before = self.choice
+        if control not in source.ranges:
+            raise InspectError(f"{source.name}: it has no control {control!r}.")
+        self.choice = replace(before, adjusted=True)  # before any such frame comes
+        try:
+            source.adjust(**{control: value})
+        except InspectError:
+            self.choice = before
+            raise
+        camera = dict(source.settings)
+        suits = before.inspector is not None and camera == before.inspector.model.camera
+        self.choice = replace(before, adjusted=not suits, setup=replace(before.setup, camera=camera))
+        return f"The {control.replace('_', ' ')} is now {camera[control]:g}."
 
     def extend(self, pixels: Pixels) -> str:
         from edge_inspect.detect.calibration import extend
 
         if not self.choice.inspector:
             raise InspectError("there is no model to add it to. Calibrate first.")
-        model = extend(self.choice.inspector.model, [pixels])
-        self._use(self.shelf.save(self.choice.name, model), model, self.choice.sensitivity)
+        try:
+            model = extend(self.choice.inspector.model, [pixels])
+        except InspectError as error:
+            raise InspectError(f"it is out of the grade, but was not learnt: {error}") from error
+        name, inspector = (
+            self.shelf.save(self.choice.name, model),
+            Inspector(model, self._threads, self.choice.sensitivity),
+        )
+        self.choice = replace(self.choice, name=name, inspector=inspector)
         return f"Added it to {self.choice.name} as good cloth."
 
     def calibrate(self, name: str, seconds: float | None, camera: Mapping[str, float]) -> str:

@@ -144,10 +144,12 @@ class Loop:
         if choice.calibrating:
             self.fabrics.offer(frame.pixels, self.source.settings)
             return State.CALIBRATING, ""
+        if choice.adjusted and choice.inspector:
+            return State.UNCALIBRATED, "the camera was adjusted: calibrate, or choose the fabric again"
         return (State.FAULT, choice.trouble) if choice.trouble else (State.UNCALIBRATED, "calibrate on good cloth")
 
     def _inspect(self, frame: Frame, still: bool) -> Result | None:
-        if self._choice.calibrating or not self._choice.inspector:
+        if self._choice.calibrating or self._choice.adjusted or not self._choice.inspector:
             return None
         try:
             return self._choice.inspector.inspect(frame.pixels)
@@ -183,12 +185,15 @@ class Loop:
                     reply.set_result(fabrics.cancel())
                 case asked.Calibrate(name, seconds, keep_camera):
                     fabric = checked_name(name) or time.strftime("%Y-%m-%d %H.%M.%S")
-                    camera = dict(self.source.settings) if keep_camera else {}
+                    keep = fabrics.choice.adjusted if keep_camera is None else keep_camera
+                    camera = dict(self.source.settings) if keep else {}
                     fabrics.later(lambda: fabrics.calibrate(fabric, seconds, camera), reply)
                 case asked.ChangeFabric(name):
                     fabrics.later(lambda: fabrics.choose(name), reply)
                 case asked.Sensitivity(value):
                     fabrics.later(lambda: fabrics.set_sensitivity(value), reply)
+                case asked.Adjust(control, value):
+                    fabrics.later(lambda: fabrics.adjust(self.source, control, value), reply)
                 case asked.GoodCloth(number):
                     if (pixels := self._watch.frames.get(number)) is None:
                         raise InspectError(f"defect {number} is not among the latest, whose frames are kept.")

@@ -1,6 +1,8 @@
 """Saved fabrics, by name."""
 
+import itertools
 import re
+import threading
 from pathlib import Path
 
 from edge_inspect.detect.model import Model
@@ -19,6 +21,7 @@ class Shelf:
     def __init__(self, folder: Path | None = None, first: Path | None = None) -> None:
         self._folder, self._first = folder, first
         self._unsaved: dict[str, Model] = {}
+        self._adding = threading.Lock()
 
     def names(self) -> list[str]:
         paths = [*(self._folder.glob(f"*{SUFFIX}") if self._folder else ()), *([self._first] if self._first else ())]
@@ -46,6 +49,13 @@ class Shelf:
             write_atomically(path.with_suffix(".bak"), path.read_bytes())
         model.save(path)
         return name
+
+    def add(self, name: str, model: Model) -> str:
+        """As `save`, but nothing is replaced: a name that is taken gets a number."""
+        with self._adding:
+            taken = {each.casefold() for each in self.names()}
+            names = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+            return self.save(next(each for each in names if each.casefold() not in taken), model)
 
     @staticmethod
     def check(name: str) -> None:

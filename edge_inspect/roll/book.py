@@ -70,6 +70,11 @@ class Book:
         """The oldest first."""
         return [_roll(row) for row in self._rows(f"{_ROLLS} ORDER BY number")]
 
+    def newest(self, count: int, before: float | None = None) -> list[LoggedRoll]:
+        """The newest first, of those whose number is below `before`."""
+        rows = self._rows(f"{_ROLLS} WHERE ?1 IS NULL OR number < ?1 ORDER BY number DESC LIMIT ?2", before, count)
+        return [_roll(row) for row in rows]
+
     def find(self, name: str | None = None) -> LoggedRoll:
         """The newest roll of this name, or else the one of this number or id. Without a name, the newest of all."""
         rows = self._rows(
@@ -84,6 +89,12 @@ class Book:
     def defects(self, roll: LoggedRoll, after: int = 0) -> list[LoggedDefect]:
         rows = self._rows("SELECT * FROM defects WHERE roll = ? AND number > ? ORDER BY number", roll.number, after)
         return [_defect(roll, row) for row in rows]
+
+    def defects_as_json(self, roll: LoggedRoll) -> str:
+        """A list of lists, each with a Finding's fields. SQLite makes it, which leaves Python free meanwhile."""
+        columns = ", ".join(field.name for field in fields(Finding))
+        ordered = "SELECT * FROM defects WHERE roll = ? ORDER BY number"
+        return str(self._rows(f"SELECT json_group_array(json_array({columns})) FROM ({ordered})", roll.number)[0][0])
 
     def picture(self, roll: LoggedRoll, number: int) -> bytes | None:
         """A defect's JPEG, unless the size cap has dropped it."""

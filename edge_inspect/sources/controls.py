@@ -42,10 +42,8 @@ class Adjustable(Source):
 
     live = True
     settings: dict[str, float]
-    ranges: Mapping[str, Range]
 
     def adjust(self, **values: float) -> None:
-        """Change settings, from any thread. `settings` then holds what the camera took."""
         self._check(values)
         self.settings.update(self._apply(values))
 

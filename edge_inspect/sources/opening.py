@@ -19,7 +19,10 @@ class RunningCamera(Newest):
 
     def __init__(self, camera: Adjustable) -> None:
         super().__init__(camera)
-        self.ranges, self.adjust = camera.ranges, camera.adjust
+        self._camera, self.ranges = camera, camera.ranges
+
+    def adjust(self, **values: float) -> None:
+        self._camera.adjust(**values)
 
 
 def open_source(

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,10 +44,12 @@ class Reopening(Source):
         self._deadline_s = 0.0
         self._take(opened)
 
-    @property
-    def camera(self) -> Source | None:
-        """The camera as it is open now, for its controls."""
-        return self._source
+    def adjust(self, **values: float) -> None:
+        """The values hold when the camera is opened again, too."""
+        if (camera := self._source) is None:
+            raise InspectError(self._trouble)
+        camera.adjust(**values)
+        self._setup = replace(self._setup, camera=dict(camera.settings))
 
     def read(self) -> Frame | None:
         if self._source is None:
@@ -74,7 +77,11 @@ class Reopening(Source):
         return Frame(frame.pixels, frame.source, self._next_index - 1, None, frame.arrived_s)
 
     def change(self, setup: Setup) -> None:
-        self._setup, self._last = setup, None
+        self._setup = setup
+        camera = self._source
+        if camera and setup.camera and setup == replace(self._opened_with, camera=camera.settings):
+            return  # it was adjusted to just this
+        self._last = None
         self._try_again(f"{self.name}: it is being set up for another fabric.", 0)
 
     def close(self) -> None:
@@ -99,6 +106,7 @@ class Reopening(Source):
             self._try_again(str(opened), RETRY_S)
             return
         self._source, self.name, self.settings = opened, opened.name, opened.settings
+        self.ranges, self._opened_with = opened.ranges, self._setup
         self._dropped_before, self._first_index, self._repeating = self.dropped, self._next_index, False
         self._deadline_s = time.monotonic() + max(FIRST_FRAME_S, self._hung_s)
 

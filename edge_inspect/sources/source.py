@@ -5,10 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
+
+if TYPE_CHECKING:
+    from edge_inspect.sources.controls import Range
 
 SILENCE_S = 10
 
@@ -48,6 +51,8 @@ class Source(ABC):
     dropped = 0
     settings: Mapping[str, float] = MappingProxyType({})
     """What a camera is locked to, for the model to record."""
+    ranges: Mapping[str, "Range"] = MappingProxyType({})
+    """The controls that `adjust` can set."""
 
     @abstractmethod
     def read(self) -> Frame | None:
@@ -56,6 +61,10 @@ class Source(ABC):
         After an InspectError, read on: a folder has more files. A live source raises TimeoutError
         when it has nothing new yet.
         """
+
+    def adjust(self, **values: float) -> None:
+        """Change settings, from any thread. `settings` then holds what the camera took."""
+        raise InspectError(f"{self.name}: it has no controls.")
 
     def change(self, setup: Setup) -> None:  # noqa: B027  (most sources cannot)
         """Give frames of this kind from now on, without blocking."""

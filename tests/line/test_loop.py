@@ -117,11 +117,11 @@ def test_a_cancelled_calibration_keeps_the_old_model(model):
     assert (bench.run(0.5).state, bench.fabrics.choice.inspector.model) == (State.INSPECTING, model)
 
 
-def test_a_viewer_gets_the_frame_and_its_heat(model):
-    bench, snapshots = Bench(model), []
-    threading.Thread(target=lambda: snapshots.append(bench.loop.links.viewfinder.look(60))).start()
-    until(lambda: bench.loop.step() and snapshots)
-    assert (snapshots[0].result.verdict, snapshots[0].heat.shape) == ("good", (60, 80))
+def test_a_viewer_gets_the_latest_frame(model):
+    loop = Bench(model).loop
+    assert loop.links.viewfinder.look() is None
+    snapshot = until(lambda: loop.step() and loop.links.viewfinder.look())
+    assert (snapshot.result.verdict, snapshot.inspector.model) == ("good", model)
 
 
 class Failing(Source):

@@ -1,0 +1,99 @@
+// Talking to the station, and the few helpers that every part of the page uses.
+
+const PATIENCE_MS = 4000;
+const TICKET_MS = 500;
+const TOAST_MS = 4000;
+
+export const $ = (selector) => document.querySelector(selector);
+export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => capital(text).replace(/[^.]$/, "$&.");
+export const distance = (px, mmPerPx) => (mmPerPx ? `${((px * mmPerPx) / 1000).toFixed(2)} m` : `${Math.round(px)} px`);
+
+// Strings among the children stay text.
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// A screen reader announces even a text that was only written again.
+export function write(selector, text) {
+  if ($(selector).textContent !== text) $(selector).textContent = text;
+}
+
+class Refusal extends Error {}
+
+export async function request(path, options = {}, patienceMs = PATIENCE_MS) {
+  const signal = AbortSignal.timeout(patienceMs);
+  const response = await fetch(path, { headers: { "X-Edge-Inspect": "1" }, signal, ...options });
+  if (response.status === 401) location.reload();
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new Refusal(error);
+}
+
+export const get = async (path) => (await request(path)).json();
+
+// Resolves to the station's answer, however long that takes. A phone may lose the network meanwhile.
+export async function command(type, fields = {}, query = "") {
+  const body = JSON.stringify({ type, ...fields });
+  let answer = await (await request(`/api/commands${query}`, { method: "POST", body })).json();
+  while (answer.ticket) {
+    await pause(TICKET_MS);
+    try {
+      answer = await get(`/api/commands/${answer.ticket}`);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+    }
+  }
+  return answer.text;
+}
+
+export const explain = (error) =>
+  error instanceof Refusal ? sentence(error.message) : "The station did not answer. Check that it is on, and try again.";
+
+export function tell(title, text) {
+  write("#message h2", title);
+  write("#message p", text);
+  if (!$("#message").open) $("#message").showModal();
+}
+
+let toastTimer;
+export function toast(text) {
+  Object.assign($("#toast"), { textContent: text, hidden: !text });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("#toast").hidden = true), TOAST_MS);
+}
+
+// Shows how it went. A failure stays until it has been read.
+export const report = (work) => work.then(toast, (error) => tell("That did not work", explain(error)));
+
+// Each round waits for the last, so a slow network is never flooded. A hidden page asks for nothing.
+export async function repeat(work, everyMs) {
+  for (;;) {
+    const waiting = pause(everyMs);
+    if (!document.hidden) await work();
+    await waiting;
+  }
+}
+
+// The station's value moves the slider, except while a finger holds it or its command is under way.
+export function slider(input, output, { toValue, toPlace, describe, send }) {
+  let heldUntil = 0;
+  input.oninput = () => {
+    heldUntil = performance.now() + 5000;
+    output.textContent = describe(toValue(input.valueAsNumber));
+  };
+  input.onchange = async () => {
+    heldUntil = Infinity;
+    await report(send(toValue(input.valueAsNumber)));
+    heldUntil = performance.now() + 800;
+  };
+  return (value) => {
+    if (performance.now() < heldUntil) return;
+    if (toValue(input.valueAsNumber) !== value) input.value = toPlace(value);
+    output.textContent = describe(value);
+  };
+}
