@@ -103,7 +103,8 @@ def load_settings(path: Path) -> Settings:
             raise InspectError("this is too large for a settings file. Check the name.")
         settings = _checked(tomllib.loads(content.decode("utf-8-sig")))
     except OSError as error:
-        raise InspectError(f"{path}: cannot read the settings ({error.strerror}). Check the name.") from error
+        remedy = "Use sudo." if isinstance(error, PermissionError) else "Check the name."
+        raise InspectError(f"{path}: cannot read the settings ({error.strerror}). {remedy}") from error
     except UnicodeDecodeError as error:
         raise InspectError(f"{path}: the file is not UTF-8 text. Save it again as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:

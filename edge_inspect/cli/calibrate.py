@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +16,11 @@ from edge_inspect.errors import InspectError
 
 if TYPE_CHECKING:
     from edge_inspect.detect.calibration import Calibration, Sample
-    from edge_inspect.sources.source import Source
+    from edge_inspect.sources.source import Setup, Source
 
 
 @click.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("sources", metavar="SOURCE...", nargs=-1)
 @click.option("-o", "--output", type=options.PATH, help="The model file to write.")
 @click.option("--extend", "base", type=options.PATH, help="Add good cloth that raised false alarms to this model.")
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Stop reading a live source after this long.")
@@ -39,14 +42,21 @@ def calibrate(
 
     A SOURCE is an image, a folder of images, a video, a camera index or device, or a stream URL.
     A live one is read until enough new cloth has passed.
+
+    On a running station, use `edge-inspect control calibrate NAME` instead.
     """
+    config = Path(name) if (name := os.environ.get(options.STATION)) else None
+    if not (sources and (output or base)) and config:
+        raise click.UsageError(f"Give a SOURCE and -o MODEL. {_on_station('NAME', config)}")
+    if not sources:
+        raise click.UsageError("Give a SOURCE, such as a folder of pictures or the camera 0.")
     if not (output := output or base):
         raise click.UsageError("Name the model file with -o.")
     if base and (size or bits or exclude):
         raise click.UsageError("--extend keeps the model's size, bits and excluded regions.")
     from edge_inspect.detect.calibration import Sample, extend, learn
     from edge_inspect.detect.model import Model
-    from edge_inspect.sources.opening import open_source
+    from edge_inspect.sources.source import Setup
 
     if any(Path(address).resolve() == output.resolve() for address in sources):
         raise InspectError(f"{output}: the model would replace a source. Give it another name.")
@@ -56,7 +66,7 @@ def calibrate(
     camera = old.camera if old else {}
     sample, errors = Sample(), []
     for address in sources:
-        with open_source(address, size=size, camera=camera, bits=bits or 16) as source:
+        with _open(address, Setup(size, camera, bits or 16), output.stem, config) as source:
             errors += gather(source, sample, seconds)
             camera = source.settings or camera
     if errors:
@@ -74,6 +84,40 @@ def calibrate(
         raise InspectError(str(error) if named else f"{source.name}: {error}") from error
     calibration.model.save(output)
     click.echo("\n".join([*calibration.summary(), *_save_doubts(calibration, sample, output), f"Wrote {output}."]))
+
+
+def _open(address: str, setup: Setup, fabric: str, config: Path | None) -> Source:
+    """A camera that a station holds is left alone: even a failed try could change its exposure."""
+    from edge_inspect.outputs.control import find_socket
+    from edge_inspect.sources.opening import is_camera, open_source
+
+    if config and is_camera(address) and _station_holds(address, config):
+        raise InspectError(f"{address}: the running station holds this camera. {_on_station(fabric, config)}")
+    try:
+        return open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits)
+    except InspectError as error:
+        held = config is not None
+        with contextlib.suppress(InspectError):
+            held = held or bool(find_socket())
+        if held and is_camera(address):
+            raise InspectError(f"{error} A running station may hold it. {_on_station(fabric, config)}") from error
+        raise
+
+
+def _station_holds(address: str, config: Path) -> bool:
+    from edge_inspect.doctor.examination import running_station
+    from edge_inspect.settings import load_settings
+    from edge_inspect.sources.opening import same_camera
+
+    with contextlib.suppress(InspectError):
+        settings = load_settings(config)
+        return same_camera(address, str(settings.camera.source)) and bool(running_station(settings))
+    return False
+
+
+def _on_station(fabric: str, config: Path | None) -> str:
+    command = f"{'sudo ' if config else ''}edge-inspect control calibrate {shlex.quote(fabric)}"
+    return f"To calibrate the station, keep good cloth moving and run: {command}"
 
 
 def gather(source: Source, sample: Sample, seconds: float | None = None) -> list[InspectError]:

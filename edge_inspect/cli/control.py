@@ -31,7 +31,12 @@ _ACTIONS = {
 @click.command()
 @click.argument("action", type=click.Choice(list(_ACTIONS)), metavar="ACTION")
 @click.argument("value", required=False)
-@click.option("--config", type=options.PATH, help="The station's settings file. Without it: your one running `run`.")
+@click.option(
+    "--config",
+    type=options.PATH,
+    envvar=options.STATION,
+    help="The station's settings file. Without it: your one running `run`.",
+)
 @click.option("--socket", type=options.PATH, help="The socket of the `run` to reach.")
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), help="End a calibration after this long.")
 @options.as_json

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 EXIT_NOT_GOOD, EXIT_ERROR, EXIT_INTERRUPTED = 1, 2, 130
+STATION = "EDGE_INSPECT_CONFIG"  # the variable that names an installed station's settings
 
 
 class Numbers(click.ParamType):  # type: ignore[type-arg]

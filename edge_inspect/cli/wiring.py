@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import os
 import signal
 import tempfile
 import time
@@ -86,7 +88,7 @@ def station(
             (fabrics.insist_on if patient else fabrics.choose)(choices.fabric)
         source = stack.enter_context(_source(settings, fabrics, patient, open_camera))
         start = _start(log, source, Start(stop=memory.stop if memory else None, mm_per_px=choices.mm_per_px))
-        for output in _outputs(settings, links, shelf, log, as_json):
+        for output in _outputs(settings, source, links, shelf, log, as_json):
             outputs.append(output)
         if settings.web and log:
             from edge_inspect.web.server import Page
@@ -110,14 +112,19 @@ def run_until_signalled(loop: Loop) -> None:
     loop.run()
 
 
-def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, as_json: bool) -> Iterator[Output]:
+def _outputs(
+    settings: Settings, source: Source, links: Links, shelf: Shelf, log: Path | None, as_json: bool
+) -> Iterator[Output]:
     """The loop serves them in this order. A new output is one more line here."""
+    from edge_inspect.doctor.sight import watch_loop
+    from edge_inspect.line.clock import Clock
     from edge_inspect.outputs.console import Console
     from edge_inspect.outputs.control import Control, own_socket
     from edge_inspect.outputs.serial_port import SerialPort
+    from edge_inspect.outputs.systemd import Systemd
     from edge_inspect.roll.log import Log
 
-    patient = settings.folder is not None
+    patient, look = settings.folder is not None, functools.partial(watch_loop, links.viewfinder, source)
     if settings.serial:
         yield SerialPort(settings.serial, links.commands, links.notices, patient=patient)
     if settings.modbus:
@@ -126,14 +133,16 @@ def _outputs(settings: Settings, links: Links, shelf: Shelf, log: Path | None, a
         yield Modbus(settings.modbus, links.commands, links.notices, patient=patient)
     writer = None
     if log:
-        writer = Log(log, links.notices, settings.station.log_mb, patient=patient)
+        writer = Log(log, links.notices, settings.station.log_mb, patient=patient, clock_is_set=Clock().is_set)
         yield writer
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        yield Systemd(address)
     yield Console(links.notices, as_json=as_json)
     with contextlib.suppress(InspectError):  # a convenience: inspection does not depend on it
-        yield Control(own_socket(), links.commands, shelf.names)
+        yield Control(own_socket(), links.commands, shelf.names, look)
     try:
         if settings.socket:
-            yield Control(settings.socket, links.commands, shelf.names)
+            yield Control(settings.socket, links.commands, shelf.names, look)
     except InspectError as error:
         links.notices["control"] = str(error)
     if settings.mqtt:  # last, since it may take longest to close

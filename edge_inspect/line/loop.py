@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from edge_inspect.detect.result import Result
 from edge_inspect.errors import InspectError
 from edge_inspect.line import commands as asked
+from edge_inspect.line.clock import Clock
 from edge_inspect.line.commands import Command, Commands, Reply, checked_name
 from edge_inspect.line.events import Cause, Event, Finding, Notices, Output, Roll, State, Status
 from edge_inspect.line.fabrics import Choice, Fabrics
@@ -266,4 +267,4 @@ def _news(s: Status) -> tuple[object, ...]:
 
 
 def _now() -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S")
+    return time.strftime("%Y-%m-%d %H:%M:%S") + ("" if Clock().is_set() else " (clock not set)")

@@ -20,11 +20,16 @@ from edge_inspect.line.events import Event, State, Status
 LONGEST_REQUEST = 4096
 
 
+class Look(msgspec.Struct, tag=True):
+    """Asks what the camera shows, for `doctor`."""
+
+
 class Answer(msgspec.Struct):
     text: str = ""
     error: str = ""
     status: dict[str, Any] = {}
     fabrics: list[str] = []
+    sight: Any = None
 
 
 class Control(socketserver.ThreadingUnixStreamServer):
@@ -32,8 +37,10 @@ class Control(socketserver.ThreadingUnixStreamServer):
 
     daemon_threads, block_on_close = True, False
 
-    def __init__(self, path: Path, commands: Commands, fabrics: Callable[[], list[str]]) -> None:
-        self._path, self._commands, self._fabrics = path, commands, fabrics
+    def __init__(
+        self, path: Path, commands: Commands, fabrics: Callable[[], list[str]], look: Callable[[], object]
+    ) -> None:
+        self._path, self._commands, self._fabrics, self._look = path, commands, fabrics, look
         self._status = Status(State.STARTING)
         if _answers(path):
             raise InspectError(f"{path}: another `edge-inspect run` is using it. Stop that one first.")
@@ -71,14 +78,16 @@ class Control(socketserver.ThreadingUnixStreamServer):
 
     def _answer(self, line: bytes) -> Answer:
         try:
-            command = msgspec.json.decode(line, type=Command | None)
+            command = msgspec.json.decode(line, type=Command | Look | None)
+            if isinstance(command, Look):
+                return Answer(sight=self._look())
             text = self._commands.submit(command).result() if command else ""
         except Exception as error:  # whatever went wrong, the one who asked is told
             return Answer(error=str(error) or repr(error))
         return Answer(text, "", dataclasses.asdict(self._status), self._fabrics())
 
 
-def ask(path: Path, command: Command | None, timeout_s: float | None = None) -> Answer:
+def ask(path: Path, command: Command | Look | None, timeout_s: float | None = None) -> Answer:
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
             connection.settimeout(timeout_s)

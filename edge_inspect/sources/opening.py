@@ -13,6 +13,9 @@ from edge_inspect.sources.images import Images
 from edge_inspect.sources.newest import Newest
 from edge_inspect.sources.source import Source
 
+_PI_CAMERA = re.compile(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?")
+_NUMBER = re.compile(r"\d{1,3}")
+
 
 class RunningCamera(Newest):
     """A USB or Pi camera. Any thread may `adjust(exposure=20)` within `ranges`; `settings` follows."""
@@ -49,13 +52,30 @@ def attached_cameras() -> list[AttachedCamera]:
     return [*picamera.cameras(), *v4l2.cameras()]
 
 
+def is_camera(address: str) -> bool:
+    return _device(address) is not None
+
+
+def same_camera(address: str, other: str) -> bool:
+    return address == other or (is_camera(address) and _device(address) == _device(other))
+
+
+def _device(address: str) -> Path | int | None:
+    """A USB camera's device file, or a Pi camera's number."""
+    if pi := _PI_CAMERA.fullmatch(address):
+        return int(pi[1] or 0)
+    if _NUMBER.fullmatch(address):
+        return Path(f"/dev/video{int(address)}")
+    return Path(address).resolve() if address.startswith("/dev/") and not address.startswith("/dev/shm/") else None
+
+
 def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float], bits: int, grey: bool) -> Source:
     path = Path(address)
     if address.startswith(simulated.SCHEME):
         return simulated.open_simulated(address, size)
     if "://" in address:
         return video.Stream(address)
-    if pi := re.fullmatch(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?", address):
+    if pi := _PI_CAMERA.fullmatch(address):
         return picamera.PiCamera(int(pi[1] or 0), size, camera, grey=grey)
     try:
         if address and path.is_file():
@@ -64,7 +84,7 @@ def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float
             return Images(path, bits)
     except OSError as error:
         raise InspectError(f"{address}: cannot read it ({error.strerror}). Check the name.") from error
-    if address.isdecimal() and len(address) < 4:
+    if _NUMBER.fullmatch(address):
         if sys.platform != "linux":
             return UnlockedCamera(int(address), size)
         address = f"/dev/video{int(address)}"

@@ -1,0 +1,1 @@
+"""Checks of a station's set-up, each with its remedy."""
