@@ -155,6 +155,15 @@ def test_a_hung_loop_is_not_healthy(broker, tmp_path, monkeypatch):
         assert not heard("/state")[-1]["healthy"]
 
 
+def test_a_running_stations_state_is_retained_but_expires(broker, tmp_path):
+    with Station(tmp_path / "log", broker.start().url):
+        until(lambda: "loom/state" in broker.log())
+        late = broker.reader("-V", 5, "-F", '%t {"retained": %r, "life_s": %E}')
+        first = until(lambda: late("/state"))[0]
+    assert first["retained"] == 1
+    assert 0 < first["life_s"] <= 30
+
+
 def test_a_frozen_broker_holds_up_neither_the_loop_nor_the_end(broker, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(publisher, "LINGER_S", 0.2)
     mqtt = Mqtt(MqttSettings(broker.start().url), None, {}, Grading())

@@ -22,7 +22,6 @@ from edge_inspect.outputs.mqtt.settings import MqttSettings
 KEEPALIVE_S = 10
 CONNECT_S = 4
 ANSWER_S = 15
-MOST_IN_FLIGHT = 20  # what Mosquitto allows by default
 
 
 class BrokerAwayError(Exception):

@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from edge_inspect.line.events import State, Status
-from edge_inspect.outputs.mqtt.connection import MOST_IN_FLIGHT, Connection
+from edge_inspect.outputs.mqtt.connection import Connection
 from edge_inspect.outputs.mqtt.messages import Messages
 from edge_inspect.roll.outbox import Outbox
 
@@ -14,6 +14,7 @@ STATE_EVERY_S = 5
 READERS_RETURN_S = 10
 UNREAD_S, REFUSED_S = 0.5, 10  # until a message is tried again
 NO_SUBSCRIBERS = 16
+BATCH = 200  # a batch's last answers can wait 40 ms in the broker's TCP stack
 
 
 class Heard(NamedTuple):
@@ -48,7 +49,7 @@ class Session:
         if now_s < self._entries_due_s and not closing:
             return True
         probing = now_s < self._readers_due_s and not closing
-        limit = 1 if probing or self.refusals else MOST_IN_FLIGHT  # so that none overtakes one that must wait
+        limit = 1 if probing or self.refusals else BATCH  # so that none overtakes one that must wait
         entries = outbox.waiting(limit)
         messages = [self._messages.entry(entry, outbox.book) for entry in entries]
         for entry, message, answer in zip(entries, messages, self._connection.publish(messages), strict=True):
