@@ -200,7 +200,7 @@ def test_a_message_that_the_broker_refuses_is_kept(broker, tmp_path):
         assert until(lambda: numbers(heard)) == [1]
 
 
-def test_a_password_in_the_url_works_and_is_never_shown(broker, tmp_path, caplog):
+def test_a_password_works_and_is_never_shown(broker, tmp_path, caplog):
     heard = broker.start(passwords(tmp_path)).reader("-u", "loom", "-P", SECRET)
     with Station(tmp_path / "log", broker.url.replace("//", "//loom:hunter2@")) as station:
         station.send(alarm(1))
@@ -208,6 +208,9 @@ def test_a_password_in_the_url_works_and_is_never_shown(broker, tmp_path, caplog
     assert "hunter2" not in notice + caplog.text
     with Station(tmp_path / "log", broker.url.replace("//", "//loom:p%40ss%2Fw%23rd@")):
         assert until(lambda: numbers(heard)) == [1]
+    with Station(tmp_path / "log", broker.url, username="loom", password=SECRET) as station:
+        station.send(alarm(2))
+        until(lambda: numbers(heard) == [1, 2])
 
 
 def tls_broker(broker, name, *lines):
@@ -268,7 +271,8 @@ def test_the_outbox_repeats_what_is_unsettled_and_counts_what_the_cap_dropped(tm
         ("url = 'mqtt://loom:12#hunter2@broker'", "percent-encoded"),
         ("url = 'mqtt://broker'\nca_file = 'ca.pem'", "mqtts://"),
         ("url = 'mqtt://broker'\nstation = 'hall/+'", "letters, digits"),
-        ("url = 'mqtt://broker'\npassword = 'hunter2'", "`password_file`"),
+        ("url = 'mqtt://broker'\npassword = 'hunter2'", "needs `username`"),
+        ("url = 'mqtt://loom:hunter2@broker'\npassword_file = 'secret'", "not both"),
     ],
 )
 def test_a_mistake_is_named_without_the_password(keys, message, tmp_path):

@@ -29,6 +29,7 @@ class MqttSettings(Table):
     url: _Text
     station: str | None = None
     username: _Text | None = None
+    password: _Text | None = None
     password_file: _Text | None = None
     ca_file: _Text | None = None
     cert_file: _Text | None = None
@@ -39,8 +40,11 @@ class MqttSettings(Table):
             raise ValueError("certificates need a URL that begins with mqtts://")
         if self.key_file and not self.cert_file:
             raise ValueError("`key_file` needs `cert_file`")
-        if self.password_file and not self.login[0]:
-            raise ValueError("`password_file` needs `username`")
+        user, password = self.login
+        if (password or self.password_file) and not user:
+            raise ValueError("a password needs `username`")
+        if password and self.password_file:
+            raise ValueError("give a password or `password_file`, not both")
         if not re.fullmatch(r"[\w.-]{1,64}", self.name):
             raise ValueError("a station's name is 1 to 64 letters, digits, dots, dashes or underscores, as loom-17")
 
@@ -58,6 +62,6 @@ class MqttSettings(Table):
 
     @property
     def login(self) -> tuple[str | None, str | None]:
-        """The user, and the password if the URL has one."""
+        """The user, and the password unless it is in a file. The URL's come first."""
         url = urlsplit(self.url.strip())
-        return unquote(url.username) if url.username else self.username, url.password and unquote(url.password)
+        return unquote(url.username or "") or self.username, unquote(url.password or "") or self.password
