@@ -11,6 +11,7 @@ import uuid
 from pathlib import Path
 
 from edge_inspect.errors import InspectError
+from edge_inspect.line.clock import Clock
 from edge_inspect.line.events import Event, Notices, State, Status
 from edge_inspect.outputs.mqtt.connection import BrokerAwayError, Connection
 from edge_inspect.outputs.mqtt.messages import Messages
@@ -34,7 +35,7 @@ class Mqtt:
         self._scratch = None
         if log is None:
             self._scratch = tempfile.TemporaryDirectory(prefix="edge-inspect-", ignore_cleanup_errors=True)
-            log = Log(Path(self._scratch.name, "rolls.db"), notices, SCRATCH_MB)
+            log = Log(Path(self._scratch.name, "rolls.db"), notices, SCRATCH_MB, clock_is_set=Clock().is_set)
         self._log, log.on_commit = log, self._on_commit
         self._outbox: Outbox | None = None
         self._client_id = f"edge-inspect-{settings.name}-{uuid.uuid4().hex[:8]}"
