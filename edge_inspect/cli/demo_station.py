@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 SIZE = 640, 480
 MM_PER_PX = 0.5
-FLAW_EVERY_PX = 900
+FLAW_EVERY_PX = 780
+STOP_MM = 120
 SPEED_PX, CALIBRATING_SPEED_PX = 6, 60
 FOLLOW_S = 0.05
 
@@ -23,21 +24,22 @@ FOLLOW_S = 0.05
 def serve(listen: str | None, password_file: str | None) -> None:
     from edge_inspect.settings import Settings
 
-    # Few defects stop this machine, so that there is something to watch and something to reset.
-    settings = Settings().changed("camera", mm_per_px=MM_PER_PX).changed("stop", strong=False, kinds=["weft"])
+    # Only the largest defects stop this machine, so that there is something to watch and something to reset.
+    settings = Settings().changed("camera", mm_per_px=MM_PER_PX).changed("stop", strong=False, size_mm=STOP_MM)
     settings = wiring.with_page(settings, listen, password_file)
     assert settings.web
     settings.web.check()
     click.echo("The first start compiles the kernels, which takes about 20 s. Ctrl-C ends the demo.")
 
-    from edge_inspect.line.commands import Calibrate
+    from edge_inspect.line.commands import Calibrate, NewRoll
     from edge_inspect.sources.fabric import scattered_flaws
     from edge_inspect.sources.showroom import Showroom
 
     room = Showroom(SIZE, scattered_flaws(SIZE[0], FLAW_EVERY_PX), 0)
     room.flawless = True
     with wiring.station(settings, open_camera=room.open_camera) as loop:
-        loop.links.commands.submit(Calibrate("woven"))
+        ask = loop.links.commands.submit
+        ask(Calibrate("woven")).add_done_callback(lambda _: ask(NewRoll("demo")))
         threading.Thread(target=_drive, args=(room, loop), name="machine", daemon=True).start()
         wiring.run_until_signalled(loop)
 

@@ -1,9 +1,12 @@
 """An operator's shift, on a phone, in a real browser."""
 
+import functools
+import http.server
 import json
 import os
 import re
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -27,7 +30,10 @@ def page():
         page.set_default_timeout(PATIENCE_S * 1000)
         errors, addresses = [], set()
         page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
+        page.on(
+            "console",
+            lambda line: "Content Security" in line.text and "frame-anc" not in line.text and errors.append(line.text),
+        )
         page.on("request", lambda request: addresses.add(request.url.removeprefix("blob:")))
         yield page
         browser.close()
@@ -119,7 +125,10 @@ def test_the_camera_the_fabrics_and_good_cloth(page, tmp_path):
         calibrate(page, FABRIC)
 
         press(page, "Set-up", "link")
-        page.get_by_role("slider", name="Exposure").press("End")
+        expect(exposure := page.get_by_role("slider", name="Exposure")).to_be_disabled()
+        press(page, "Unlock")
+        expect(exposure).to_be_enabled()
+        exposure.press("End")
         expect(state).to_have_text("Not inspecting")
         expect(page.locator("#light-text")).to_have_text("Clipped")
         press(page, "Undo the change")
@@ -136,11 +145,34 @@ def test_the_camera_the_fabrics_and_good_cloth(page, tmp_path):
         page.locator("#model-file").set_input_files(copy)
         press(page, "Use")
         expect(page.locator("#fabrics li", has_text="In use")).to_contain_text(f"{FABRIC} (2)")
-        page.locator("#sensitivity").fill("-0.125")
-        until(lambda: mill.loop.status.sensitivity == 0.92)
+        press(page, "Less sensitive")
+        until(lambda: mill.loop.status.sensitivity == 0.9)
 
         press(page, "Roll", "link")
         mill.machine.weave_in("thin place")
         page.locator("#defects button").first.tap()
         press(page, "This was good cloth")
         expect(page.locator("#defects .ungraded")).to_have_count(1)
+
+
+def test_another_site_in_the_browser_gets_nowhere(page, tmp_path):
+    attempts = """async (url) => {
+        const body = '{"type": "NewRoll", "name": "forged"}';
+        const outcome = (work) => work.then(() => "done", () => "failed");
+        return Promise.all([
+            fetch(`${url}api/state`),
+            Object.assign(new Image(), { src: `${url}api/live/plain.jpg` }).decode(),
+            fetch(`${url}api/commands`, { method: "POST", body, headers: { "X-Edge-Inspect": "1" } }),
+            fetch(`${url}api/commands`, { method: "POST", body, mode: "no-cors" }),
+        ].map(outcome));
+    }"""
+    files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with station(tmp_path) as mill, http.server.ThreadingHTTPServer(("127.0.0.1", 0), files) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        client = Client(mill.port)
+        client.wait_for(state="uncalibrated")
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+        assert page.evaluate(attempts, client.url) == ["failed"] * 4
+        client.ask("Reset")  # it is obeyed after any command before it
+        assert client.get("/api/state")["roll"] != "forged"

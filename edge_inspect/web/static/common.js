@@ -78,22 +78,3 @@ export async function repeat(work, everyMs) {
     await waiting;
   }
 }
-
-// The station's value moves the slider, except while a finger holds it or its command is under way.
-export function slider(input, output, { toValue, toPlace, describe, send }) {
-  let heldUntil = 0;
-  input.oninput = () => {
-    heldUntil = performance.now() + 5000;
-    output.textContent = describe(toValue(input.valueAsNumber));
-  };
-  input.onchange = async () => {
-    heldUntil = Infinity;
-    await report(send(toValue(input.valueAsNumber)));
-    heldUntil = performance.now() + 800;
-  };
-  return (value) => {
-    if (performance.now() < heldUntil) return;
-    if (toValue(input.valueAsNumber) !== value) input.value = toPlace(value);
-    output.textContent = describe(value);
-  };
-}

@@ -1,29 +1,33 @@
 // Calibrating, the saved fabrics and the sensitivity.
 
-import { $, command, element, explain, get, report, request, slider, tell } from "./common.js";
+import { $, command, element, explain, get, report, request, tell, write } from "./common.js";
 
 const UPLOAD_MS = 60000;
 const LARGEST_MODEL_BYTES = 8 << 20;
+const SENSITIVITIES = [0.25, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3, 4];
 
 const fields = $("#calibrate form").elements;
 let names = [];
 let inUse = null;
 
-const showSensitivity = slider($("#sensitivity"), $("#sensitivity-text"), {
-  toPlace: Math.log2,
-  toValue: (place) => +(2 ** place).toFixed(2),
-  describe: (value) => (value === 1 ? "1 (as calibrated)" : `${value}`),
-  send: (value) => command("Sensitivity", { value }),
-});
+function showSensitivity(now) {
+  write("#sensitivity", `${now}`);
+  const next = { "#less": SENSITIVITIES.findLast((it) => it < now), "#more": SENSITIVITIES.find((it) => it > now) };
+  for (const [selector, value] of Object.entries(next)) {
+    $(selector).disabled = !value;
+    $(selector).onclick = () => report(command("Sensitivity", { value }).then((text) => (showSensitivity(value), text)));
+  }
+}
 
 function row(name) {
   const use = () => report(command("ChangeFabric", { name }));
+  const href = `/api/fabrics/${encodeURIComponent(name.toWellFormed?.() ?? name)}`; // a file's name can be any bytes
   return element(
     "li",
     {},
     element("b", { className: "name" }, name),
     name === inUse ? element("span", { className: "badge" }, "In use") : element("button", { onclick: use }, "Use"),
-    element("a", { className: "button", href: `/api/fabrics/${encodeURIComponent(name.toWellFormed?.() ?? name)}`, download: "" }, "Download"),
+    element("a", { className: "button", href, download: "" }, "Download"),
   );
 }
 
@@ -45,8 +49,9 @@ fields.fabric.oninput = () => ($("#replaces").hidden = !names.includes(fields.fa
 $("#calibrate form").onreset = () => ($("#replaces").hidden = true);
 $("#calibrate form").onsubmit = async () => {
   location.hash = "roll";
+  const asked = { name: fields.fabric.value, seconds: +fields.seconds.value || null, keep_camera: fields.keep.checked };
   try {
-    tell("Calibrated", await command("Calibrate", { name: fields.fabric.value, keep_camera: fields.keep.checked }));
+    tell("Calibrated", await command("Calibrate", asked));
   } catch (error) {
     tell("Nothing was learnt", explain(error));
   }
