@@ -1,4 +1,4 @@
-"""The page's addresses. docs/page.md lists them."""
+"""The page's addresses."""
 
 import contextlib
 import io

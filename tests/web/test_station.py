@@ -54,6 +54,12 @@ def test_an_adjusted_camera_is_not_trusted_until_it_is_calibrated(mill, tmp_path
     until(lambda: client.wait_for(state="inspecting")["camera"]["exposure"]["value"] == 20)
 
 
+def test_the_camera_chooses_afresh_for_a_first_calibration(mill):
+    mill.loop.source.settings["exposure"] = 3  # as it chose at the start, perhaps before the lamp was on
+    mill.client.ask("Calibrate", name="plain")
+    assert mill.loop.fabrics.shelf.load("plain").camera["exposure"] == 20
+
+
 def test_a_restored_model_replaces_nothing(mill, model, tmp_path):
     def restore(name, content):
         return json.loads(mill.client.fetch(f"/api/fabrics?file={name}", content).body)
