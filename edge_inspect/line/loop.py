@@ -124,7 +124,9 @@ class Loop:
 
     def _take(self, choice: Choice) -> None:
         if choice is not self._choice:
-            if choice.setup != self._choice.setup:
+            # What a camera chose when it was opened may be from before it was aimed.
+            chooses = choice.calibrating and not choice.setup.camera and self.source.ranges
+            if choice.setup != self._choice.setup or chooses:
                 self.source.change(choice.setup)
             self._choice = choice
             self._watch.describe(choice.name, self._mm_per_px)
