@@ -19,6 +19,7 @@ FLAW_EVERY_PX = 780
 STOP_MM = 120
 SPEED_PX, CALIBRATING_SPEED_PX = 6, 60
 FOLLOW_S = 0.05
+BRAKING_PX = 0.12  # so that it coasts until the defect is in plain view
 
 
 def serve(listen: str | None, password_file: str | None) -> None:
@@ -51,6 +52,6 @@ def _drive(room: Showroom, loop: Loop) -> None:
         learning = status.calibration is not None
         room.flawless = learning or not status.fabric
         if learning:
-            room.speed_px = CALIBRATING_SPEED_PX if (status.calibration or 0) < 1 else 0
+            room.speed_px = CALIBRATING_SPEED_PX if status.may_run and (status.calibration or 0) < 1 else 0
         else:
-            room.speed_px = SPEED_PX if status.may_run else 0
+            room.speed_px = SPEED_PX if status.may_run else max(room.speed_px - BRAKING_PX, 0)

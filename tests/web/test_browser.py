@@ -131,7 +131,7 @@ def test_the_camera_the_fabrics_and_good_cloth(page, tmp_path):
         exposure.press("End")
         expect(state).to_have_text("Not inspecting")
         expect(page.locator("#light-text")).to_have_text("Clipped")
-        press(page, "Undo the change")
+        press(page, "Undo")
         expect(state).to_have_text("Inspecting")
         expect(page.locator("#controls output")).to_have_text(["2 ms", "51"])
 
@@ -152,6 +152,7 @@ def test_the_camera_the_fabrics_and_good_cloth(page, tmp_path):
         mill.machine.weave_in("thin place")
         page.locator("#defects button").first.tap()
         press(page, "This was good cloth")
+        press(page, "Learn it")
         expect(page.locator("#defects .ungraded")).to_have_count(1)
 
 

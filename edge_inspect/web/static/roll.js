@@ -103,7 +103,7 @@ function open(defect) {
   write("#defect-facts", facts.join(" "));
   $("#defect img").removeAttribute("src");
   $("#defect img").src = pictureOf(defect);
-  $("#defect form").onsubmit = () => {
+  $("#learn form").onsubmit = () => {
     toast("Learning…");
     command("GoodCloth", { number: defect.number }, query)
       .then(toast, (error) => (toast(""), tell("It was not learnt", explain(error))))
