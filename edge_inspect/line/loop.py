@@ -132,6 +132,8 @@ class Loop:
             self._watch.describe(choice.name, self._mm_per_px)
 
     def _judge(self, frame: Frame) -> tuple[State, str]:
+        if (newer := self.fabrics.choice).adjusted:  # perhaps while this frame was awaited
+            self._take(newer)
         choice, still = self._choice, not self.source.live and frame.time_s is None
         self._frame_s, self._read = self._clock(), self._read + 1
         self._time_s = self._read / STILLS_RATE if still else frame.arrived_s if frame.time_s is None else frame.time_s
