@@ -43,32 +43,25 @@ def cpu_s(job: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def classification(left: Halves, right: Halves) -> str:
-    model = train({str(texture): [half] for texture, half in left.items()})
-    (train_tiles, train_labels), (tiles, labels) = (labelled_tiles(halves, TILE_PX) for halves in (left, right))
+def classification(seen: Halves, unseen: Halves) -> str:
+    model = train({str(texture): [half] for texture, half in seen.items()})
+    peer = make_pipeline(BinaryPatterns(), LinearDiscriminantAnalysis()).fit(*labelled_tiles(seen, TILE_PX))
+    tiles, labels = labelled_tiles(unseen, TILE_PX)
     some = tiles[::8].copy()
-    one_by_one, together = (
-        cpu_s(lambda: list(map(model.classify, some))),
-        cpu_s(lambda: model.method.tile_distances(some)),
-    )
-    found = [int(model.classify(tile).label) for tile in tiles]
+    ours_s, peer_s = cpu_s(lambda: list(map(model.classify, some))), cpu_s(lambda: peer.predict(some), 3)
+    trials = {
+        "energy, a call for each tile": ([int(model.classify(tile).label) for tile in tiles], ours_s),
+        "local binary patterns, one call for all": (peer.predict(tiles), peer_s),
+    }
     rows = [
-        [
-            "energy",
-            f"{100 * np.mean(found == labels):.2f}",
-            1e6 * one_by_one / len(some),
-            1e6 * together / len(some),
-            "",
-            "",
-        ]
+        [name, f"{100 * np.mean(found == labels):.2f}", 1e6 * time_s / len(some), peer_s / time_s]
+        for name, (found, time_s) in trials.items()
     ]
-    for circles in ((8, 1), (8, 2)), ((8, 1), (16, 2)):
-        peer = make_pipeline(BinaryPatterns(circles), LinearDiscriminantAnalysis()).fit(train_tiles, train_labels)
-        peer_s = cpu_s(lambda peer=peer: peer.predict(some), 3)
-        right_pct = f"{100 * peer.score(tiles, labels):.2f}"
-        rows.append([f"LBP {circles}", right_pct, "", 1e6 * peer_s / len(some), peer_s / one_by_one, peer_s / together])
-    header = ["Method", "Right, %", "µs, one by one", "µs, together", "Over ours one by one", "Over ours together"]
-    return table(f"{len(tiles)} tiles of {len(right)} textures", header, rows)
+    return table(f"{len(tiles)} tiles of {len(unseen)} textures", ["Method", "Right, %", "µs", "Times as fast"], rows)
+
+
+def halved(pictures: Halves, axis: int) -> list[Halves]:
+    return [{texture: np.array_split(picture, 2, axis)[i] for texture, picture in pictures.items()} for i in (0, 1)]
 
 
 def labelled_tiles(halves: Halves, side: int) -> tuple[Pixels, np.ndarray]:
@@ -127,7 +120,7 @@ def segmentation_speed(left: Halves, right: Halves) -> str:
     wrong = 100 * np.mean(peer.predict(windows) != SQUARES[::4, ::4].ravel())
     peer_s = time.process_time() - start
     rows = [["co-occurrence, 8 px at each cell", 1, wrong, 1e3 * peer_s, 1.0, ""]]
-    for method, windows_px in ("energy", (8, 40, 128, 256)), ("manian", (1, 40)), ("dht", (1, 40)):
+    for method, windows_px in ("energy", (8, 28, 128, 256)), ("manian", (1, 28)), ("dht", (1, 28)):
         for model, window in itertools.product([train(classes, method)], windows_px):
             ours_s = cpu_s(
                 lambda model=model, window=window: model.segment(picture, window), 5 if method == "energy" else 1
@@ -152,9 +145,11 @@ def segmentation_speed(left: Halves, right: Halves) -> str:
 def main(folder: Path) -> None:
     cv2.setNumThreads(1)
     album = read_album(folder, TEXTURES)
-    left, right = ({texture: np.array_split(p, 2, axis=1)[i] for texture, p in album.items()} for i in (0, 1))
+    left, right = halved(album, axis=1)
     for measure in classification, segmentation, segmentation_speed:
         click.echo(measure(left, right))
+    click.echo("# Within the right halves: tops train and bottoms test\n")
+    click.echo(classification(*halved(right, axis=0)))
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ def classify(path: Path, sources: tuple[str, ...], as_json: bool) -> None:
 @click.argument("path", metavar="MODEL", type=options.PATH)
 @click.argument("image", type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, required=True, help="The label image, NAME.png, or a folder.")
-@click.option("--window", type=int, help="The side in pixels over which places vote: 40, or 1 for the papers' methods.")
+@click.option("--window", type=int, help="The side in pixels over which places vote: 28, or 1 for the papers' methods.")
 @options.as_json
 def segment(path: Path, image: Path, output: Path, window: int | None, as_json: bool) -> None:
     """Split a picture into its textures.

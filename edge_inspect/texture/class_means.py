@@ -1,5 +1,6 @@
 """Learning a nearest-mean classifier in integers. Only the learning uses floats."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -15,8 +16,21 @@ SPREAD = 16  # counts on a whitened axis, for one standard deviation within a cl
 USUAL = 1024  # the distance of a typical training sample from its class
 NOISE_OCTAVES = 0.02  # no channel is trusted more finely, which also keeps the weights within MAX_WEIGHT
 LIGHT_OCTAVES = 0.5  # a change of light moves all channels together, and says little
+HANDICAP = 1.25
 _LEAST_VARIANCE = 0.1
 _ROUNDS = 6
+
+
+class Group(NamedTuple):
+    """Log energies of one class under one condition, and how many means stand for them."""
+
+    features: Array
+    means: int
+    unlikely: bool = False
+    """It does not shape the axes, and takes the gain of the group before it with a HANDICAP.
+
+    So a mirrored Z twill loses to a real S twill, and wins where there is none.
+    """
 
 
 class ClassMeans(NamedTuple):
@@ -26,25 +40,22 @@ class ClassMeans(NamedTuple):
     gains_q16: Array
 
     @classmethod
-    def learn(cls, classes: Sequence[Sequence[Array]], clusters: Sequence[int], leniency: float) -> Self:
-        """Each class is groups of log energies, and each group gets as many means as `clusters` says.
-
-        A group's distances are divided by its variance to the power of `leniency`.
-        """
-        weights = _whitening(classes)
-        middle = np.mean([groups[0].mean(axis=0) for groups in classes], axis=0)
+    def learn(cls, classes: Sequence[Sequence[Group]], leniency: float) -> Self:
+        """Each class has the same kinds of group. Distances are divided by its variance to the power of `leniency`."""
+        weights = _whitening([[group.features for group in groups if not group.unlikely] for groups in classes])
+        middle = np.mean([groups[0].features.mean(axis=0) for groups in classes], axis=0)
         origin = np.rint(weights @ middle / 2**WEIGHT_BITS).astype(np.int32)
-        means, variances = [], []
-        for groups in classes:
-            for group, count in zip(groups, clusters, strict=True):
-                axes = _axes(group, weights, origin).astype(np.float32)
-                means += _cluster_means(axes, count)
+        means, gains = [], []
+        for group in itertools.chain(*classes):
+            axes = _axes(group.features, weights, origin).astype(np.float32)
+            if not group.unlikely:
                 # The fewer the samples, the more their variance is taken to be the common one.
-                variances += [(axes.var(axis=0).mean() / SPREAD**2 * len(axes) + 8) / (len(axes) + 8)] * count
-        gains = USUAL / (CHANNELS * SPREAD**2) / np.maximum(variances, _LEAST_VARIANCE) ** leniency
-        shape = len(classes), sum(clusters)
-        gains_q16 = np.rint(gains * 2**16).astype(np.int32).reshape(shape)
-        return cls(weights, origin, np.rint(means).astype(np.int16).reshape(*shape, CHANNELS), gains_q16)
+                variance = (axes.var(axis=0).mean() / SPREAD**2 * len(axes) + 8) / (len(axes) + 8)
+                gain = USUAL / (CHANNELS * SPREAD**2) / max(variance, _LEAST_VARIANCE) ** leniency
+            means += _cluster_means(axes, group.means) if group.means else []
+            gains += [gain * HANDICAP if group.unlikely else gain] * group.means
+        gains_q16 = np.rint(np.multiply(gains, 2**16)).astype(np.int32).reshape(len(classes), -1)
+        return cls(weights, origin, np.rint(means).astype(np.int16).reshape(*gains_q16.shape, CHANNELS), gains_q16)
 
     def check(self, classes: int) -> Self:
         """Raises ValueError unless the kernels can use the tables: they check no bounds."""

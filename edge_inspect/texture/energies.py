@@ -12,7 +12,6 @@ from edge_inspect.texture.tiles import Array, Tiles
 CELL_PX = 4
 PATCH_CELLS = 3
 _PATCH_LAYOUT = (3, 4), (1, 2), (0, 1)  # where each scale's cells start, so that their middles agree, and their side
-_RIM_PX = 8
 
 
 def tile_energies(tiles: Tiles) -> Array:
@@ -23,7 +22,8 @@ def tile_energies(tiles: Tiles) -> Array:
 def patch_energies(pictures: Tiles) -> Array:
     """The same by picture, row and column of cells, over 12 px. The pictures are mirrored at their borders."""
     rows, cols = (-(-length // CELL_PX) for length in pictures.shape[1:])
-    rim = _RIM_PX, _RIM_PX + 2 * CELL_PX
+    before = (PATCH_CELLS // 2 + 1) * CELL_PX
+    rim = before, before + 2 * CELL_PX
     return _energies(np.pad(pictures, ((0, 0), rim, rim), "reflect"), _PATCH_LAYOUT, PATCH_CELLS, rows, cols)
 
 

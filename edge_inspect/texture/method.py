@@ -1,24 +1,25 @@
 """What a model asks of a method, and the default one."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Protocol, Self
 
-import cv2
 import numpy as np
 
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.energies import CHANNELS
-from edge_inspect.texture.class_means import USUAL, ClassMeans
+from edge_inspect.texture.class_means import USUAL, ClassMeans, Group
 from edge_inspect.texture.energies import CELL_PX, patch_energies, tile_energies
 from edge_inspect.texture.settings import Settings, needs_extra
 from edge_inspect.texture.tiles import Array, Tiles
+from edge_inspect.texture.variation import compressed, through_other_optics, varied
 
 # A class that is this much further than the nearest is simply wrong, so no odd place outvotes its neighbours.
 FULL_VOTE = 127
 # Hard compression changes fine texture past recognition, so each class is also learnt as JPEG leaves it.
-JPEG_QUALITIES = 3, 5, 10, 30
-TILE_MEANS, PATCH_MEANS = 6, 4
-PATCHES_PER_GROUP = 1500
+JPEG_QUALITIES = 3, 4, 5, 7, 12, 30
+_BLANKING_QUALITY = 10  # below it a tile can come out blank, and no blank picture may seem familiar
+TILES_PER_JPEG, VARIED_TILES, PATCHES_PER_GROUP = 96, 256, 1500
 
 
 class Method(Protocol):
@@ -66,7 +67,7 @@ def votes_against(distances: Array) -> Array:
 class Energy:
     """Log energies and the nearest mean: one set of means for tiles, and one for small patches."""
 
-    cell_px, reach_px, window_px = CELL_PX, 6 * CELL_PX, 40
+    cell_px, reach_px, window_px = CELL_PX, 6 * CELL_PX, 28
     familiar_within: int | None = 5 * USUAL
 
     def __init__(self, of_tiles: ClassMeans, of_patches: ClassMeans) -> None:
@@ -76,15 +77,12 @@ class Energy:
     def learn(cls, settings: Settings, classes: Sequence[Tiles]) -> Self:
         of_tiles, of_patches = [], []
         for tiles in classes:
-            groups = [tiles, *_compressed(tiles)]
-            of_tiles.append([tile_energies(group) for group in groups])
-            of_patches.append([_some_patches(group) for group in groups])
-        one_each = [1] * len(JPEG_QUALITIES)
+            shares = (np.roll(tiles, i * TILES_PER_JPEG, axis=0)[:TILES_PER_JPEG] for i in itertools.count())
+            jpegs = {quality: compressed(next(shares), quality) for quality in JPEG_QUALITIES}
+            of_tiles.append(_tile_groups(tiles, jpegs))
+            of_patches.append([Group(_some_patches(tiles), 4), *(Group(_some_patches(j), 2) for j in jpegs.values())])
         # Uneven textures need a wider reach. Among patches, that would let the most uneven swallow the others.
-        return cls(
-            ClassMeans.learn(of_tiles, [TILE_MEANS, *one_each], leniency=0.5),
-            ClassMeans.learn(of_patches, [PATCH_MEANS, *one_each], leniency=0),
-        )
+        return cls(ClassMeans.learn(of_tiles, leniency=0.5), ClassMeans.learn(of_patches, leniency=0))
 
     @classmethod
     def restore(cls, settings: Settings, classes: int, tables: Mapping[str, Array]) -> Self:
@@ -109,20 +107,22 @@ class Energy:
         return self._of_patches.distances(features.reshape(-1, CHANNELS)).reshape(*features.shape[:2], -1)
 
 
-def _compressed(tiles: Tiles) -> list[Tiles]:
-    """For each quality, another share of the tiles."""
-    count = max(len(tiles) // len(JPEG_QUALITIES), min(len(tiles), 32))
-    groups = []
-    for i, quality in enumerate(JPEG_QUALITIES):
-        strip = np.roll(tiles, i * count, axis=0)[:count].reshape(-1, tiles.shape[2])
-        jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        groups.append(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE)).reshape(count, *tiles.shape[1:]))
-    return groups
+def _tile_groups(tiles: Tiles, jpegs: Mapping[int, Tiles]) -> list[Group]:
+    slightly = varied(tiles[:VARIED_TILES], skew_degrees=10, zoom_octaves=0.15)
+    widely = varied(tiles[-VARIED_TILES:], skew_degrees=25, zoom_octaves=0.5)
+    return [
+        Group(tile_energies(tiles), 8),
+        *(Group(tile_energies(jpeg), int(quality > _BLANKING_QUALITY)) for quality, jpeg in jpegs.items()),
+        Group(tile_energies(through_other_optics(tiles[-VARIED_TILES:])), 8),
+        Group(tile_energies(slightly), 8),
+        Group(tile_energies(slightly[:, :, ::-1]), 8, unlikely=True),  # the cloth's other side, or a chevron's
+        Group(tile_energies(widely), 16, unlikely=True),
+    ]
 
 
 def _some_patches(tiles: Tiles) -> Array:
     """From the middles of the tiles, where no mirrored border is seen."""
     rim = min(tiles.shape[1] // 4, Energy.reach_px) // CELL_PX
-    enough = tiles[: max(2**19 // tiles[0].size, 32)]
+    enough = tiles[: max(2**18 // tiles[0].size, 32)]
     features = patch_energies(enough)[:, rim:-rim, rim:-rim].reshape(-1, CHANNELS)
     return np.random.default_rng(0).permutation(features)[:PATCHES_PER_GROUP]

@@ -62,7 +62,7 @@ class PaperMethod:
             return cls(settings, len(classes), tables)
         except (ValueError, IndexError) as error:
             raise InspectError(
-                f"the pictures vary too little for this classifier ({error}). Choose another."
+                f"the pictures vary too little for the {settings.classifier} classifier. Choose another."
             ) from error
 
     @classmethod
@@ -102,6 +102,8 @@ def _masks(settings: Settings, classes: Sequence[Tiles]) -> Array:
 
 def _extractor(settings: Settings, masks: Array) -> SlidingExtractor:
     if settings.method == "manian":
+        if masks.shape[1:] != (2, 2):
+            raise ValueError("the operators are not of order 2")
         return LogicalOperators(list(masks), settings.size or 0)
     return ChannelMoments(masks, moments=range(2, (settings.moments or 0) + 1))
 

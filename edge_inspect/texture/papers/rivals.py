@@ -128,14 +128,14 @@ class GaborEnergy(Extractor):
 
 
 class BinaryPatterns(Extractor):
-    """Histograms of uniform local binary patterns, for each pair of a number of points and a radius."""
+    """Histograms of uniform local binary patterns, each rotation apart. A circle is its points and its radius."""
 
-    def __init__(self, circles: Sequence[tuple[int, float]] = ((8, 1), (16, 2))) -> None:
+    def __init__(self, circles: Sequence[tuple[int, float]] = ((8, 1), (8, 2))) -> None:
         self.circles = circles
 
     def _features(self, tiles: Tiles) -> Array:
         def histogram(tile: Array, points: int, radius: float) -> Array:
-            patterns = local_binary_pattern(tile, points, radius, "uniform").astype(int)
-            return np.asarray(np.bincount(patterns.ravel(), minlength=points + 2) / tile.size)
+            patterns = local_binary_pattern(tile, points, radius, "nri_uniform").astype(int)
+            return np.asarray(np.bincount(patterns.ravel(), minlength=points * (points - 1) + 3) / tile.size)
 
         return np.array([np.concatenate([histogram(tile, *circle) for circle in self.circles]) for tile in tiles])
