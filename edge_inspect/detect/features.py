@@ -14,30 +14,37 @@ from edge_inspect.kernels.program import Program
 TONE_FLOOR = 16  # two grey levels
 SLIT_SEGMENTS = 6  # of 16 px
 
-# Each gauge's threshold, as a multiple of what good cloth reaches. Small windows see the threads'
-# own randomness, which calibration samples well. Slits and the weave also see the loom's and the
-# line's speed, which change from roll to roll.
-MARGINS = {
-    "tone 4": 1.6,
-    "tone 16": 1.8,
-    "tone 8": 1.8,
-    "tone 4 wide": 1.7,
-    "tone 4 weft": 1.7,
-    "spot": 1.7,
-    "patch": 2.1,
-    "warp": 2.3,
-    "weft": 3.1,
-    "weave": 2.8,
-    "weave patch": 3.0,
-    "weave wide": 4.2,
-    "hue": 2.5,
-    "hue wide": 2.5,
+
+class Gauge(NamedTuple):
+    """How a gauge's threshold is set."""
+
+    margin: float
+    """A multiple of what good cloth reaches. Small windows see the threads' own randomness, which calibration
+    samples well. Slits and the weave also see the loom's and the line's speed, which change from roll to roll."""
+    least_limit: int
+    """About what randomness would reach if the cloth were as uneven as its probe's `least_spread`. Without it,
+    very even cloth would alarm on rounding and compression."""
+
+
+GAUGES = {
+    "tone 4": Gauge(1.6, 600),
+    "tone 16": Gauge(1.8, 600),
+    "tone 8": Gauge(1.8, 600),
+    "tone 4 wide": Gauge(1.7, 300),
+    "tone 4 weft": Gauge(1.7, 400),
+    "spot": Gauge(1.7, 1200),
+    "patch": Gauge(1.8, 900),
+    "warp": Gauge(2.3, 500),
+    "weft": Gauge(3.1, 500),
+    "weave": Gauge(2.8, 500),
+    "weave spot": Gauge(2.3, 1000),
+    "weave patch": Gauge(3.0, 1000),
+    "weave wide": Gauge(4.2, 500),
+    "hue": Gauge(2.5, 1600),
+    "hue wide": Gauge(2.5, 1600),
 }
-# Evenly dyed cloth has almost no spread of hue, but compression and dim light shift it by 1 or 2%.
-# So the spread counts as at least 0.6%, and an alarm takes five of those.
-HUE_SPREAD = 4.5
-LEAST_LIMITS = {"hue": 1600, "hue wide": 1600}
 _HUE_GAUGES = 2
+HUE_SPREAD = 4.5  # 0.6%: compression and dim light shift a hue by 1 or 2%
 
 
 class Probe(NamedTuple):
@@ -47,7 +54,7 @@ class Probe(NamedTuple):
     down: int = 1
     across: int = 1
     summed: bool = False  # only the layers' sum counts
-    least_spread: float = 1.5  # in counts: rounding alone makes nearly this much
+    least_spread: float = 3  # of a channel, in counts
 
 
 class Features:
@@ -62,7 +69,7 @@ class Features:
         self.probes: dict[str, Probe] = {}
         self.distances: dict[str, Plane] = {}
         self.maps: dict[str, Plane] = {}
-        self.gauges = list(MARGINS) if colour else list(MARGINS)[:-_HUE_GAUGES]
+        self.gauges = list(GAUGES) if colour else list(GAUGES)[:-_HUE_GAUGES]
         self.readings = program.new(Plane(len(self.gauges), READING_SIZE))
         self.look = program.new(Plane(1, blindness.HUE + 2 * colour))
         self._tables, self._ruled, self._sensitivity = tables, ruled, sensitivity
@@ -132,7 +139,8 @@ class Features:
         program = self.program
         weave = self._centred("weave", program.halve(self.contrasts), blindness.FINE_WEAVE)
         self._gauge("weave", self._distances("weave", Probe(weave)))
-        self._gauge("weave patch", self._distances("weave patch", Probe(program.stand_out(weave, (1, 7)), summed=True)))
+        for name, reaches in ("weave spot", (1, 3)), ("weave patch", (1, 7)):
+            self._gauge(name, self._distances(name, Probe(program.stand_out(weave, reaches), summed=True)))
         self._gauge("weave wide", self._distances("weave wide", Probe(program.zone_sums(weave, 4, 4))))
 
     def _hue(self) -> None:

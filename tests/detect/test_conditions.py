@@ -60,6 +60,20 @@ def test_a_defect_has_one_box_its_size_and_its_kind(flaw, kind, x, y):
     assert (box.x + box.width / 2, box.y + box.height / 2) == pytest.approx((x, y), abs=10)
 
 
+@pytest.mark.parametrize("period", [6, 8, 16])
+def test_a_perfectly_even_weave_at_any_phase(period):
+    rng, (y, x) = np.random.default_rng(0), np.indices((HEIGHT, WIDTH))
+
+    def frames(count):
+        for shift_x, shift_y in rng.uniform(0, period, (count, 2)):
+            threads = np.sin(2 * np.pi * (x + shift_x) / period) + np.sin(2 * np.pi * (y + shift_y) / period)
+            yield u8(rng.normal(128 + 25 * threads, 3))
+
+    inspector = Inspector(calibrate(frames(24)))
+    assert_quiet(inspector, frames(40))
+    assert_found(inspector.inspect(cv2.circle(next(frames(1)), (200, 100), 3, 90, -1)), 200, 100)
+
+
 def test_two_holes_are_two_defects():
     frame = camera(Flaw.at("hole", 100, 100), Flaw.at("hole", 170, 120)).picture(0)
     assert sorted(round(box.x + box.width / 2, -1) for box in inspector_for().inspect(frame).defects) == [100, 170]

@@ -55,7 +55,7 @@ def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
     edges = draft.tables["edges"].copy()
     widest = thresholds.read(draft, frames)
     rises = widest.rises(widest.floors)
-    allowed = np.maximum(rises, SELVEDGE_SCORE * thresholds.robust_spans(rises, widest.chance_rises()))
+    allowed = np.maximum(rises, SELVEDGE_SCORE * widest.robust_spans())
 
     def shows() -> bool:
         readings = thresholds.read(replace(draft, tables={**draft.tables, "edges": edges}), frames)

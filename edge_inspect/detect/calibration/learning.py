@@ -11,9 +11,10 @@ from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
 from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
-from edge_inspect.detect.calibration.rig import Floats, spread
+from edge_inspect.detect.calibration.rig import spread
 from edge_inspect.detect.calibration.rims import learn_rims
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
+from edge_inspect.detect.calibration.thresholds import Readings
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
@@ -58,16 +59,14 @@ def learn(
     if "edges" in draft.tables:
         draft = _with(draft, {"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
 
-    rises, chance, looks = _held_out(draft, _pixels(kept))
-    odd = _odd_frames(rises / thresholds.robust_spans(rises, chance), looks)
-    if odd:
+    held_out = _held_out(draft, _pixels(kept))
+    if odd := _odd_frames(held_out):
         left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
         kept = [frame for i, frame in enumerate(kept) if i not in odd]
-        rises, chance, _ = _held_out(draft, _pixels(kept))
+        held_out = _held_out(draft, _pixels(kept))
     draft, marks = _fit(draft, _pixels(kept))
     readings = thresholds.read(draft, _pixels(kept))
-    rises = np.maximum(rises, readings.rises(readings.floors))
-    spans = thresholds.spans(rises, chance, min(sample.views, len(kept)))
+    spans = np.maximum(*(each.spans(min(sample.views, len(kept))) for each in (held_out, readings)))
     draft = _with(draft, thresholds.gauge_tables(readings.floors, spans))
     model = _with(draft, {"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
     return Calibration(model, len(kept), sample.views, left_out, marks)
@@ -92,23 +91,21 @@ def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
     return _with(draft, learn_rims(draft, frames)), marks
 
 
-def _held_out(draft: Model, frames: list[Pixels]) -> tuple[Floats, Floats, Floats]:
-    """Rises, chance rises and looks. Each half is read by a model of the other: neighbouring frames share cloth."""
+def _held_out(draft: Model, frames: list[Pixels]) -> Readings:
+    """Each half as read by a model of the other. Halves, since neighbouring frames share cloth."""
     first, second = frames[: len(frames) // 2], frames[len(frames) // 2 :]
-    halves = [thresholds.read(_fit(draft, fitted)[0], judged) for fitted, judged in ((second, first), (first, second))]
-    rises = np.vstack([half.rises(half.floors) for half in halves])
-    return rises, np.mean([half.chance_rises() for half in halves], axis=0), np.vstack([half.looks for half in halves])
+    return thresholds.read(_fit(draft, second)[0], first).joined(thresholds.read(_fit(draft, first)[0], second))
 
 
-def _odd_frames(scores: Floats, looks: Floats) -> dict[int, str]:
+def _odd_frames(readings: Readings) -> dict[int, str]:
     """The few frames that stand far out from the rest, and why."""
-    oddness = scores.max(axis=1)
+    oddness, looks = readings.oddness(), readings.looks
     offsets = looks - np.median(looks, axis=0)
     strangeness = np.maximum(
         np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.FARTHEST_LOOK),
         np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
     )
-    most = min(int(MOST_LEFT_OUT_SHARE * len(scores)), len(scores) - FEWEST_AFTER_LEAVING_OUT)
+    most = min(int(MOST_LEFT_OUT_SHARE * len(looks)), len(looks) - FEWEST_AFTER_LEAVING_OUT)
     worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
     return {
         int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"

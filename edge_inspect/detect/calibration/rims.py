@@ -10,9 +10,9 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels.levelling import RIM_CELLS
 from edge_inspect.kernels.planes import BLANK, Cells
 
-HIGH_SHARE = 0.9
+HIGH_SHARE = 0.96
 NEGLIGIBLE_GAIN = 0.9
-LEAST_GAIN = 1 / 8
+LEAST_GAIN = 1 / 16
 
 
 def learn_rims(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_inspect.detect.calibration.rig import Floats, Rig
-from edge_inspect.detect.features import LEAST_LIMITS, MARGINS
+from edge_inspect.detect.features import GAUGES
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import gauge
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 
+_MARGINS, _LEAST_LIMITS = np.array(list(GAUGES.values())).T
 HIGH_PERCENTILE = 90
 LOWEST_FLOOR = 24
 LEAST_RISE = 0.25
@@ -42,7 +43,25 @@ class Readings(NamedTuple):
         """How far each peak stands above its base, in bases. A larger frame has higher peaks."""
         return np.maximum(self.peaks / self.bases(floors) - 1, 0)
 
-    def chance_rises(self) -> Floats:
+    def joined(self, other: "Readings") -> "Readings":
+        peaks, medians, highs, looks = (np.vstack(pair) for pair in zip(self[:4], other[:4], strict=True))
+        return Readings(peaks, medians, highs, looks, self.cells)
+
+    def spans(self, views: float = FULL_VIEWS) -> Floats:
+        """The rise at which each gauge alarms. Less cloth shows less of what is normal, and widens it."""
+        spans = np.maximum(_spans(self.rises(self.floors), HIGH_PERCENTILE, 1), self._chance_rises())
+        return np.asarray(spans * np.float32(max(FULL_VIEWS / views, 1) ** 0.1))
+
+    def robust_spans(self) -> Floats:
+        """Nearly the same, but unmoved by defects in a third of the frames."""
+        return np.maximum(_spans(self.rises(self.floors), 60, 1.4), self._chance_rises())
+
+    def oddness(self) -> Floats:
+        """Each frame's highest score under those, 1 at the threshold. Only a local fault raises it."""
+        rises = self.peaks / np.maximum(self.medians, self.floors) - 1
+        return np.asarray((rises / self.robust_spans()).max(axis=1))
+
+    def _chance_rises(self) -> Floats:
         """The rise that pure randomness reaches with CHANCE_PER_FRAME, from the maps' spread and area.
 
         A few frames can all happen to peak low, above all on coarse maps. This is the floor under that luck.
@@ -51,12 +70,13 @@ class Readings(NamedTuple):
         high = np.percentile(self.highs / self.bases(self.floors), 70, axis=0)
         spread = (np.maximum(high, 1) ** NORMALISING_POWER - 1) / normal.inv_cdf(0.9)
         sigmas = np.array([-normal.inv_cdf(CHANCE_PER_FRAME / cells) for cells in self.cells])
-        return np.asarray((1 + sigmas * spread) ** (1 / NORMALISING_POWER) - 1)
+        heights = (1 + sigmas * spread) ** (1 / NORMALISING_POWER)
+        return np.asarray(np.maximum(heights, _LEAST_LIMITS[: len(heights)] / self.floors) - 1)
 
 
 def read(model: Model, frames: Sequence[Pixels]) -> Readings:
     """The model needs no thresholds yet."""
-    provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in MARGINS}
+    provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in GAUGES}
     rig = Rig(replace(model, tables=provisional | dict(model.tables)))
     maps = [rig.features.maps[name] for name in rig.features.gauges]
     readings, highs, looks = [], [], []
@@ -74,23 +94,11 @@ def _high(cells: Cells) -> int:
     return int(some[len(some) * 9 // 10]) if len(some) else 0
 
 
-def spans(rises: Floats, chance: Floats, views: float) -> Floats:
-    """The rise at which each gauge alarms. Less cloth shows less of what is normal, and widens it."""
-    widening = np.float32(max(FULL_VIEWS / views, 1) ** 0.1)
-    return np.asarray(np.maximum(_spans(rises, HIGH_PERCENTILE, 1), chance) * widening)
-
-
-def robust_spans(rises: Floats, chance: Floats) -> Floats:
-    """Nearly the same, but unmoved by defects in a third of the frames."""
-    return np.maximum(_spans(rises, 60, 1.4), chance)
-
-
 def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
-    margins = widening * np.array(list(MARGINS.values())[: rises.shape[1]])
+    margins = widening * _MARGINS[: rises.shape[1]]
     return np.asarray(margins * np.maximum(np.percentile(rises, percentile, axis=0), LEAST_RISE), np.float32)
 
 
 def gauge_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:
-    least = np.array([LEAST_LIMITS.get(name, 0) for name in MARGINS])[: len(floors)] / floors - 1
-    settings = np.minimum(np.rint(np.column_stack([floors, 64 * np.maximum(spans, least)])), INT16_MAX).astype(np.int16)
-    return {f"{name} gauge": row[None] for name, row in zip(MARGINS, settings, strict=False)}
+    settings = np.minimum(np.rint(np.column_stack([floors, 64 * spans])), INT16_MAX).astype(np.int16)
+    return {f"{name} gauge": row[None] for name, row in zip(GAUGES, settings, strict=False)}
