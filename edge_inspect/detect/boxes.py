@@ -15,6 +15,7 @@ from edge_inspect.kernels.planes import INT16_MAX, Cells, Plane
 
 OUTLINE_SHARE = 0.6  # of the threshold: a defect goes on as far as this, so that a faint line stays whole
 CLEAR_SCORE = 2500  # from here on, one gauge's outline of a defect is complete
+SATURATING_SCORE = 8000  # from here on, gauges cannot be compared
 ECHO_RATIO = 5  # what is this much weaker than a defect close by is only its echo
 ECHO_PX = 64
 SMALLEST_PX = 8
@@ -100,7 +101,8 @@ def _add(patch: _Patch, groups: list[_Group]) -> None:
         spans = [a.joined(b) for a, b in zip(spans, group.spans, strict=True)]
     pairs = [(span, side.certain(), side.reach) for span, side in zip(spans, patch.sides, strict=True)]
     covered = all(span.low - reach <= sure.low and sure.high <= span.high + reach for span, sure, reach in pairs)
-    if covered and all(group.first_score >= max(CLEAR_SCORE, 0.75 * patch.score) for group in near):
+    clear = min(max(0.75 * patch.score, CLEAR_SCORE), SATURATING_SCORE)
+    if covered and all(group.first_score >= clear for group in near):
         return
     strongest.spans = [span.joined(sure) if sure.high > sure.low else span for span, sure, _ in pairs]
     groups[:] = [group for group in groups if group is strongest or group not in near]

@@ -70,13 +70,16 @@ def test_a_perfectly_even_weave_at_any_phase(period):
             yield u8(rng.normal(128 + 25 * threads, 3))
 
     inspector = Inspector(calibrate(frames(24)))
+    assert "edges" not in inspector.model.tables
     assert_quiet(inspector, frames(40))
     assert_found(inspector.inspect(cv2.circle(next(frames(1)), (200, 100), 3, 90, -1)), 200, 100)
 
 
-def test_two_holes_are_two_defects():
-    frame = camera(Flaw.at("hole", 100, 100), Flaw.at("hole", 170, 120)).picture(0)
-    assert sorted(round(box.x + box.width / 2, -1) for box in inspector_for().inspect(frame).defects) == [100, 170]
+@pytest.mark.parametrize("x", [150, 153, 170, 260])
+def test_two_holes_are_two_defects(x):
+    frame = camera(Flaw.at("hole", 100, 100), Flaw.at("hole", x, 104)).picture(0)
+    middles = sorted(box.x + box.width / 2 for box in inspector_for().inspect(frame).defects)
+    assert middles == pytest.approx([100, x], abs=5)
 
 
 @pytest.mark.parametrize(("width", "height"), [(320, 240), (323, 241), (301, 255)])

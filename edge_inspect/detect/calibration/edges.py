@@ -73,4 +73,5 @@ def _depth(profile: Floats, limit: float) -> int:
     votes = np.cumsum(np.where(profile[: len(profile) // 2] > limit, 1, -1))
     depth = int(votes.argmax()) + 1
     outside, inside = profile[max(depth - 6, 0) : depth], profile[depth + 1 : depth + 8]
-    return depth if votes.max() > 0 and np.median(outside) > ABRUPTNESS * np.median(inside) else 0
+    # The outermost cell alone differs on regular cloth too, through the mirrored border.
+    return depth if votes.max() > 1 and np.median(outside) > ABRUPTNESS * np.median(inside) else 0
