@@ -46,7 +46,9 @@ def pick_camera(config: Path) -> None:
     if NO_CAMERA.encode() in (content := config.read_bytes()):
         lines = camera_lines(attached_cameras())
         config.write_bytes(content.replace(NO_CAMERA.encode(), (lines or NO_CAMERA).encode()))
-        click.echo(f"Camera: {lines}" if lines else "No camera was found. Attach one, and run the installer again.")
+        click.echo(
+            f"Picked the camera:\n{lines}" if lines else "No camera was found. Attach one, and run the installer again."
+        )
 
 
 @service.command()

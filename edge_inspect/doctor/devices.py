@@ -5,14 +5,13 @@ import os
 import pwd
 import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from serial.tools.list_ports import comports
 
 from edge_inspect.doctor.check import Check, Level
 from edge_inspect.outputs.gpio import PI_CHIP_LABELS, GpioSettings
-from edge_inspect.outputs.serial_port import SerialSettings
 from edge_inspect.sources.controls import AttachedCamera, Mode
 
 DEVICES = {"video*": "video", "media*": "video", "dma_heap/*": "video", "gpiochip*": "gpio"}
@@ -49,23 +48,22 @@ def _modes(modes: tuple[Mode, ...]) -> Iterator[str]:
     return (f"{' '.join(alike)}: {listed}" for listed, alike in encodings.items())
 
 
-def check_ports(wanted: SerialSettings | None) -> Iterator[Check]:
+def check_ports(wanted: Mapping[str, str]) -> Iterator[Check]:
+    """`wanted` has each port under the key that names it."""
     lasting = {link.resolve(): link for link in Path("/dev/serial/by-id").glob("*")}
     ports = {str(lasting.get(Path(port.device), port.device)): port.description for port in comports()}
     listed = [name if about == "n/a" else f"{name} ({about})" for name, about in sorted(ports.items())]
     yield Check("serial", Level.OK, "\n".join(listed) or "no port is attached.")
-    if not wanted:
-        return
-    device = Path(wanted.port).resolve()
-    if not device.is_char_device():
-        remedy = "Plug it in, or set `port` in [serial] to one of the above."
-        yield Check("serial", Level.PROBLEM, f"{wanted.port} is not there.", remedy)
-    elif CONSOLES.exists() and device.name in CONSOLES.read_text().split():
-        remedy = "In `sudo raspi-config`, under Interface Options, turn the serial login shell off."
-        yield Check("serial", Level.PROBLEM, f"{wanted.port} is also the system's console.", remedy)
-    elif device in lasting and device == Path(wanted.port):
-        remedy = f"Set `port` in [serial] to {lasting[device]}."
-        yield Check("serial", Level.NOTE, f"{wanted.port} can get another number at the next start.", remedy)
+    for key, name in wanted.items():
+        device = Path(name).resolve()
+        if not device.is_char_device():
+            yield Check("serial", Level.PROBLEM, f"{name} is not there.", f"Plug it in, or set {key} to another port.")
+        elif CONSOLES.exists() and device.name in CONSOLES.read_text().split():
+            remedy = "In `sudo raspi-config`, under Interface Options, turn the serial login shell off."
+            yield Check("serial", Level.PROBLEM, f"{name} is also the system's console.", remedy)
+        elif device in lasting and device == Path(name):
+            remedy = f"Set {key} to {lasting[device]}."
+            yield Check("serial", Level.NOTE, f"{name} can get another number at the next start.", remedy)
 
 
 def check_chips(wanted: GpioSettings | None) -> Iterator[Check]:
@@ -108,13 +106,12 @@ def _check_pins(wanted: GpioSettings, holders: list[str]) -> Iterator[Check]:
             yield Check("gpio", Level.PROBLEM, f"`{role} = {pin}`: {holders[pin]} holds this pin.", remedy)
 
 
-def check_permissions(folder: Path | None, serial: SerialSettings | None) -> Iterator[Check]:
+def check_permissions(folder: Path | None, ports: Iterable[str]) -> Iterator[Check]:
     """Root may use anything, so under sudo the owner of the station's `folder` is judged."""
     uid = folder.stat().st_uid if folder and os.geteuid() == 0 and folder.exists() else os.geteuid()
     user, groups = _account(uid)
     devices = {path: group for pattern, group in DEVICES.items() for path in sorted(Path("/dev").glob(pattern))}
-    if serial and Path(serial.port).exists():
-        devices[Path(serial.port)] = "dialout"
+    devices |= {Path(port): "dialout" for port in ports if Path(port).exists()}
     refused = defaultdict(list)
     for path, usual_group in devices.items():
         if _may_use(about := path.stat(), uid, groups) or (uid == os.geteuid() and os.access(path, os.R_OK | os.W_OK)):
@@ -127,9 +124,7 @@ def check_permissions(folder: Path | None, serial: SerialSettings | None) -> Ite
     for remedy, paths in refused.items():
         yield Check("permissions", Level.PROBLEM, f"{user} may not use {', '.join(paths)}.", remedy)
     if not refused:
-        yield Check(
-            "permissions", Level.OK, f"{user} may use every camera and GPIO chip{', and the port' * bool(serial)}."
-        )
+        yield Check("permissions", Level.OK, f"{user} may use the devices that are there.")
 
 
 def _account(uid: int) -> tuple[str, list[int]]:

@@ -45,9 +45,9 @@ def examine(
     if settings.folder:
         yield from _check_station(station)
     yield from devices.check_cameras(cameras, needed=not address or is_camera(address), held=bool(station))
-    yield from devices.check_ports(settings.serial)
+    yield from devices.check_ports(ports := _ports(settings))
     yield from devices.check_chips(settings.gpio)
-    yield from devices.check_permissions(settings.folder, settings.serial)
+    yield from devices.check_permissions(settings.folder, ports.values())
     if settings.folder and not Clock().is_set():
         remedy = "Give it a time server, or a clock with a battery."
         yield Check("clock", Level.NOTE, "it is not set, so logged times are marked as doubtful.", remedy)
@@ -81,6 +81,14 @@ def examine(
         )
     except InspectError as error:
         yield Check("speed", Level.PROBLEM, str(error))
+
+
+def _ports(settings: Settings) -> dict[str, str]:
+    ports = {
+        "`port` in [serial]": settings.serial.port if settings.serial else None,
+        "`device` in [modbus]": settings.modbus.device if settings.modbus else None,
+    }
+    return {key: port for key, port in ports.items() if port}
 
 
 def _check_station(station: Answer | None) -> Iterator[Check]:
