@@ -1,15 +1,18 @@
 """The cloth's position along one axis of the picture, from the pictures alone."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
 from edge_inspect.line.matching import Print
+from edge_inspect.line.regular import JITTER_PX, mark_shift, weave_shift
 
 KEY_REACH = 0.3  # of the view
 FADING_CLARITY = 1.5
 COASTED_FRAMES = 3
+LAPSE_VIEWS = 2
 SLOWEST_CRUISE_PX_S = 1
 
 
@@ -20,6 +23,8 @@ class Shot(NamedTuple):
     """None if the frame was not inspected."""
     still: bool = False
     """A picture on its own, which need not follow the last in time."""
+    marks: Sequence[Box] = ()
+    """What the inspector found, but for dirt on the lens."""
 
 
 class _Key(NamedTuple):
@@ -39,10 +44,13 @@ class Follower:
         """Frames measured in a row."""
         self._key: _Key | None = None
         self._last: _Key | None = None
+        self._inspected: _Key | None = None
         self._across = (0, 0)
         self._time_s = self._speed = self._cruise = 0.0
         self._misses = COASTED_FRAMES
         self._interrupted = False
+        self._shot: Shot | None = None
+        self._paced = False  # whether the speed is still known
 
     @property
     def measured(self) -> bool:
@@ -55,7 +63,10 @@ class Follower:
         if self._key is None or self._last is None:
             self._key = self._last = _Key(seen, self.position)
             self.streak = 1
-        elif not self._measure(seen, elapsed_s):
+        elif self._measure(seen, elapsed_s, inspected=shot.cloth is not None):
+            if abs(self.position - self._last.position) < 1:  # whole threads a frame look like standing
+                self._follow_mark(shot, seen, elapsed_s, JITTER_PX)
+        elif not self._follow_mark(shot, seen, elapsed_s, 0):
             self.streak = 0
             if shot.cloth is None and not shot.still:
                 self.position += self._cruise * elapsed_s
@@ -64,7 +75,9 @@ class Follower:
                 self.position += self._guess(shot, elapsed_s, seen.length_px)
         if self.measured or shot.cloth:
             self._interrupted = False
-        self._last = _Key(seen, self.position)
+        self._last, self._shot = _Key(seen, self.position), shot
+        self._inspected = self._last if shot.cloth else self._inspected
+        self._paced |= self._misses == 0
 
     def _aim(self, shot: Shot) -> None:
         """Keep the bands on the cloth, but move them seldom: that costs the key frame."""
@@ -75,9 +88,14 @@ class Follower:
         if (strayed and (shot.cloth or not self._key)) or self._across[1] > (height if self.along_x else width):
             self._across = (first, first + size)
 
-    def _measure(self, seen: Print, elapsed_s: float) -> bool:
+    def _measure(self, seen: Print, elapsed_s: float, *, inspected: bool) -> bool:
+        keys = [self._key] if self._key is self._last else [self._key, self._last]
+        before = self._inspected if inspected and self._inspected is not self._last else None
+        if before and abs(self.position - before.position) < LAPSE_VIEWS * seen.length_px:
+            keys.insert(0, before)  # blind frames can fit each other by their noise alone
+            self.streak = 0
         needed = 1 if self._misses < COASTED_FRAMES else FADING_CLARITY  # a pattern can fit other cloth by chance
-        for key in [self._key] if self._key is self._last else [self._key, self._last]:
+        for key in keys:
             if key and (match := seen.since(key.print)) and match.clarity >= needed:
                 break
         else:
@@ -93,13 +111,36 @@ class Follower:
             self._key = _Key(seen, position)
         return True
 
+    def _follow_mark(self, shot: Shot, seen: Print, elapsed_s: float, least_px: float) -> bool:
+        if not (self._shot and self._last and shot.cloth):
+            return False
+        expected = mark_shift(self._shot.marks, shot.marks, self.along_x, shot.cloth)
+        if expected is None or abs(expected) < least_px:
+            return False
+        if (step := self._weave_shift(shot, expected)) is None or abs(step) < least_px:
+            return False
+        self.position, self.net_px, self._speed = self._last.position + step, self.net_px + step, step / elapsed_s
+        self.streak, self._misses = self.streak + 1, 0
+        self._key = _Key(seen, self.position)
+        return True
+
+    def _weave_shift(self, shot: Shot, expected: float) -> int | None:
+        last = self._shot
+        if shot.still or not (last and last.cloth and shot.cloth) or last.pixels.shape != shot.pixels.shape:
+            return None
+        return weave_shift(last.pixels, shot.pixels, self.along_x, shot.cloth, expected)
+
     def _guess(self, shot: Shot, elapsed_s: float, view_px: int) -> float:
-        """A brief lapse goes on at the last speed. Otherwise the frame is new cloth."""
+        """Go on at the last speed for a brief lapse, or while the weave agrees. Otherwise the frame is new cloth."""
         self._misses += 1
         step = self._speed * elapsed_s
+        if self._paced and (shift := self._weave_shift(shot, step)) is not None:
+            self._speed = shift / elapsed_s
+            return shift
         brief = self._misses <= COASTED_FRAMES and elapsed_s < 0.5 and not (shot.still or self._interrupted)
         if brief and abs(step) < view_px / 2:
             return step
+        self._paced = False
         if shot.still:
             return math.copysign(view_px, self._cruise or self.forward)
         step = self._cruise * elapsed_s

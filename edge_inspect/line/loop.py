@@ -71,7 +71,7 @@ class Loop:
         self.status = Status(State.STARTING)
         self.links = links or Links()
         self.fabrics, self.source, self._outputs, self._machine = fabrics, source, outputs, machine or Machine()
-        self._patient, self._clock, self._unsuited = patient, clock, False
+        self._patient, self._clock, self._unsuited, self._still = patient, clock, False, False
         self._signals = Signals(self._machine.warn.pulse_s, self._machine.stop.blind_s, start.stop)
         self._mm_per_px, self._choice = start.mm_per_px, fabrics.choice
         self._frames = self._read = 0
@@ -112,7 +112,7 @@ class Loop:
                 self._watch.miss()
         except InspectError as error:
             state, reason = State.FAULT, str(error)
-            self._watch.miss(still=not self.source.live)
+            self._watch.miss(still=self._still)
             if (not self.source.live or self._unsuited) and len(self.errors) < MOST_ERRORS:
                 self.errors.append(reason)
         time_s = self._clock() if self.source.live else self._time_s
@@ -134,7 +134,8 @@ class Loop:
     def _judge(self, frame: Frame) -> tuple[State, str]:
         if (newer := self.fabrics.choice).adjusted:  # perhaps while this frame was awaited
             self._take(newer)
-        choice, still = self._choice, not self.source.live and frame.time_s is None
+        choice = self._choice
+        still = self._still = not self.source.live and frame.time_s is None
         self._frame_s, self._read = self._clock(), self._read + 1
         self._time_s = self._read / STILLS_RATE if still else frame.arrived_s if frame.time_s is None else frame.time_s
         result = None

@@ -6,9 +6,9 @@ from typing import Self
 from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.line.events import Finding
+from edge_inspect.line.regular import JITTER_PX
 from edge_inspect.line.travel import Span, View
 
-JITTER_PX = 8  # how much a box's edge varies between frames
 NEAR_PX = 12
 RIM_PX = 16  # the detector is less sure this near to the frame's edge
 TELLING_PX = 12  # the travel that tells moving with the cloth from staying put

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from edge_inspect.detect.result import Defect
+from edge_inspect.detect.result import Box, Defect
 from edge_inspect.frames import Pixels
-from edge_inspect.line.events import Alarm, Finding, Revision
+from edge_inspect.line.events import Alarm, Direction, Finding, Revision
 from edge_inspect.line.track import NEAR_PX, RIM_PX, TELLING_PX, Sighting, Track, apart, size
 from edge_inspect.line.travel import Span, View
 
@@ -35,6 +35,12 @@ class Tracker:
     def lens(self) -> list[Sighting]:
         """Marks that stay put while the cloth moves."""
         return [mark for mark, _ in self._lens]
+
+    def marks(self, defects: Sequence[Defect]) -> list[Box]:
+        """The boxes of those that are not known to be on the lens."""
+        view = self._view or View(Direction.UP, 0, 0)
+        sightings = [Sighting.of(0, defect, view) for defect in defects[:MOST_PER_FRAME]]
+        return [each.box for each in sightings if not any(each.is_where(mark) for mark in self.lens)]
 
     def update(self, frame: int, pixels: Pixels, defects: Sequence[Defect], view: View) -> list[Alarm | Revision]:
         """Take in a frame that was inspected."""
@@ -107,7 +113,8 @@ class Tracker:
             return
         track = Track(sighting.along, sighting.across, sighting.kind, sighting.defect.score)
         track.see(sighting, self._travelled_px)
-        track.clean_looks = int(self._view is not None and _shows(self._view, sighting.along))
+        known = sighting.view.measured or not sighting.view.step
+        track.clean_looks = int(known and self._view is not None and _shows(self._view, sighting.along))
         if sighting.compact:
             track.twin = next((other for other in loose if other.last and sighting.is_where(other.last)), None)
         self._near.append(track)
@@ -129,7 +136,7 @@ class Tracker:
         return []
 
     def _missed(self, track: Track, view: View) -> list[Alarm | Revision]:
-        if _shows(view, track.along):
+        if view.measured and _shows(view, track.along):
             track.clean_looks += 1
             track.pixels = None
         if apart(track.along, (view.position, view.position + view.length)) > -1:

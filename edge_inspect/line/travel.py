@@ -65,10 +65,14 @@ class Travel:
         elapsed_s, self._time_s = 0 if self._time_s is None else shot.time_s - self._time_s, shot.time_s
         by, before = self._settings.by, self._direction
         follower, net_px = self._followers[0], self._followers[0].net_px
+        nets = {each.along_x: each.net_px for each in self._followers}
         if by != "frames":
             follower = self._follow(shot)
         length = shot.pixels.shape[self._direction.along_x]
         measured, self.trouble = True, ""
+        if by == "pictures" and self._direction != before:  # what was guessed so far stays forwards
+            self._position -= before.sign * nets[before.along_x]
+            self._start = self._position + self._direction.sign * (follower.net_px - follower.position)
         if by == "pictures":
             step = self._start + self._direction.sign * follower.position - self._position
             measured = follower.measured
@@ -83,8 +87,6 @@ class Travel:
         self._position += step
         moving = self._is_moving(shot.time_s) or not measured or by in ("speed", "frames")
         slack = abs(step) / 2 if by in ("encoder", "speed") or not measured else 0
-        if self._direction != before and by == "pictures":
-            step = self._position - self._start
         return View(self._direction, self._position, length, step, moving, measured, slack if slack < length / 4 else 0)
 
     def skip(self, length: int) -> float:

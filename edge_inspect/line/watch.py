@@ -103,7 +103,8 @@ class Watch:
     def see(self, frame: int, pixels: Pixels, time_s: float, result: Result | None, *, still: bool = False) -> Outcome:
         """Take in a frame. Without a result it was not inspected, and only tells of the travel."""
         seeing = result is not None and result.reason is None
-        view = self._advance(Shot(pixels, time_s, result.cloth if result and seeing else None, still))
+        marks = self._tracker.marks(result.defects) if result else []
+        view = self._advance(Shot(pixels, time_s, result.cloth if result and seeing else None, still, marks))
         if not (result and seeing):
             self._unseen = f"blind: {result.reason}" if result else "not inspecting"
             return Outcome()

@@ -159,3 +159,14 @@ def test_a_failed_camera_is_opened_again_with_its_settings(fault):
     assert fault in str(errors[0])
     assert asked == [setup, setup]
     assert len({frame.pixels.tobytes() for frame in frames}) == len({frame.index for frame in frames}) == 6
+
+
+def test_a_damaged_frame_of_a_video_is_not_a_view_of_cloth(model):
+    bench = Bench(model, Flaw.at("hole", 99, 200))
+    bench.live, read = False, bench.read
+    bench.read = lambda: Frame(read().pixels, "video", 0, bench.now_s)
+    for spoil in (np.copy, raises(InspectError("damaged")), np.copy):
+        bench.spoil = spoil
+        status = bench.run(0.1)
+    assert (status.defects, status.along_px) == (1, pytest.approx(80 + 120, abs=2))
+    assert not any(isinstance(event, Gap) for event in bench.events)
