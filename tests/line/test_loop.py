@@ -167,6 +167,7 @@ def test_a_damaged_frame_of_a_video_is_not_a_view_of_cloth(model):
     bench.read = lambda: Frame(read().pixels, "video", 0, bench.now_s)
     for spoil in (np.copy, raises(InspectError("damaged")), np.copy):
         bench.spoil = spoil
-        status = bench.run(0.1)
+        bench.run(0.1)
+    status = bench.loop.status
     assert (status.defects, status.along_px) == (1, pytest.approx(80 + 120, abs=2))
     assert not any(isinstance(event, Gap) for event in bench.events)

@@ -18,7 +18,7 @@ from edge_inspect.sources.fabric import Flaw
 def regular(positions, holes=(), seed=0):
     random, (y, x) = np.random.default_rng(seed), np.mgrid[:HEIGHT, :320]
     for position in positions:
-        frame = 130 + 35 * np.sin(x * np.pi / 4) * np.sin((y + position) * np.pi / 4) + random.normal(0, 2, x.shape)
+        frame = np.where((x // 4 + (y + position) // 4) % 2, 160, 100) + random.normal(0, 2, x.shape)
         for across, along in holes:
             frame[np.hypot(x - across, y + position - along) < 6] = 20
         yield frame.astype(np.uint8)
@@ -27,7 +27,7 @@ def regular(positions, holes=(), seed=0):
 @pytest.mark.parametrize("turn", [lambda f: f, lambda f: f[::-1].T], ids=["up", "right"])
 @pytest.mark.parametrize("speed", [3, 16, 21, 40])
 def test_a_hole_in_a_weave_that_repeats_exactly_alarms_once(speed, turn):
-    model = edge_inspect.calibrate(map(turn, regular(np.arange(24) * 1.3, seed=1)))
+    model = edge_inspect.calibrate(map(turn, regular(range(24), seed=1)))
     holes = [(32, 270), (290, 560)]  # beside the bands that are matched
     record = watched(model, map(turn, regular(range(0, 640, speed), holes)))
     assert [(f.across_px < 160, f.graded) for f in record.findings] == [(True, True), (False, True)]
