@@ -18,7 +18,9 @@ def test_a_model_judges_as_it_did(name):
 
 
 def test_a_texture_model_classifies_as_it_did():
-    (line,) = json_lines(command("texture", "classify", DATA / "texture-1.model", DATA / "plain-1.png", "--json").stdout)
+    (line,) = json_lines(
+        command("texture", "classify", DATA / "texture-1.model", DATA / "plain-1.png", "--json").stdout
+    )
     assert line["label"] == "woven"
 
 

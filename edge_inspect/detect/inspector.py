@@ -34,11 +34,9 @@ class Inspector:
     """
 
     def __init__(self, model: Model, threads: int = 1, sensitivity: float = 1) -> None:
-        if not MIN_SENSITIVITY <= sensitivity <= MAX_SENSITIVITY:
-            raise InspectError(f"sensitivity must be from {MIN_SENSITIVITY} to {MAX_SENSITIVITY}, not {sensitivity}.")
         if threads < 1:
             raise InspectError(f"threads must be 1 or more, not {threads}.")
-        self.model, self.threads, self.sensitivity = model, threads, sensitivity
+        self.model, self.threads, self.sensitivity = model, threads, checked_sensitivity(sensitivity)
         features = model.features(sensitivity)
         machine = features.program.machine()
         self._machine = Team(machine, threads) if threads > 1 else machine
@@ -94,6 +92,12 @@ class Inspector:
             bounds[side] = min(max(sum(stairs[:, inner_corner].tolist()) // cloth.STAIRS, 0), length)
         left, top, right, bottom = bounds.values()
         return Box(left, top, max(right - left, 0), max(bottom - top, 0))
+
+
+def checked_sensitivity(sensitivity: float) -> float:
+    if not MIN_SENSITIVITY <= sensitivity <= MAX_SENSITIVITY:
+        raise InspectError(f"sensitivity must be from {MIN_SENSITIVITY} to {MAX_SENSITIVITY}, not {sensitivity}.")
+    return sensitivity
 
 
 def kernel_inputs(frame: Pixels, model: Model) -> tuple[Pixels, Pixels]:

@@ -14,6 +14,8 @@ from edge_inspect.detect.result import Box, Kind
 if TYPE_CHECKING:
     from edge_inspect.frames import Pixels
 
+EXPIRY_S = 2  # a Status older than this says nothing: the loop may hang
+
 Notices: TypeAlias = dict[str, str]
 """Trouble by topic. Any thread may set or remove its own, and the loop passes them on in each Status."""
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from edge_inspect.detect.inspector import MAX_SENSITIVITY, MIN_SENSITIVITY, Inspector
+from edge_inspect.detect.inspector import Inspector, checked_sensitivity
 from edge_inspect.detect.model import Model
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
@@ -40,7 +40,7 @@ class Fabrics:
         self, shelf: Shelf, sensitivity: float = 1, threads: int = 1, size: tuple[int, int] | None = None
     ) -> None:
         self.shelf, self._threads, self._size = shelf, threads, size
-        self.choice = Choice(sensitivity=_checked(sensitivity), setup=Setup(size))
+        self.choice = Choice(sensitivity=checked_sensitivity(sensitivity), setup=Setup(size))
         self.progress = 0.0
         self._jobs: queue.SimpleQueue[tuple[Callable[[], str], Reply] | None] = queue.SimpleQueue()
         self._offered: queue.Queue[tuple[Pixels, Mapping[str, float]]] = queue.Queue(1)
@@ -89,8 +89,10 @@ class Fabrics:
             self.choice = replace(self.choice, name=name, trouble=str(error))
 
     def set_sensitivity(self, value: float) -> str:
-        inspector = self.choice.inspector and Inspector(self.choice.inspector.model, self._threads, _checked(value))
-        self.choice = replace(self.choice, sensitivity=_checked(value), inspector=inspector)
+        inspector = self.choice.inspector and Inspector(
+            self.choice.inspector.model, self._threads, checked_sensitivity(value)
+        )
+        self.choice = replace(self.choice, sensitivity=checked_sensitivity(value), inspector=inspector)
         return f"The sensitivity is now {value:g}."
 
     def adjust(self, source: Source, control: str, value: float) -> str:
@@ -167,9 +169,3 @@ class Fabrics:
                 reply.set_result(job())
             except Exception as error:  # whoever asked is told, and the thread lives on
                 reply.set_exception(error)
-
-
-def _checked(sensitivity: float) -> float:
-    if not MIN_SENSITIVITY <= sensitivity <= MAX_SENSITIVITY:
-        raise InspectError(f"sensitivity must be from {MIN_SENSITIVITY} to {MAX_SENSITIVITY}, not {sensitivity}.")
-    return sensitivity

@@ -11,7 +11,7 @@ import msgspec
 
 from edge_inspect.errors import InspectError
 from edge_inspect.line.commands import Commands, Reset
-from edge_inspect.line.events import Event, Notices, State, Status
+from edge_inspect.line.events import EXPIRY_S, Event, Notices, State, Status
 from edge_inspect.line.table import Table
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 OUTPUTS = ("warn", "stop", "heartbeat", "fault")
 INPUTS = ("reset", "encoder", "encoder_b", "revolution")
-EXPIRY_S = 2
 BEAT_S = 0.2
 POLL_S = 0.05
 BUTTON_DEBOUNCE, SENSOR_DEBOUNCE = timedelta(milliseconds=30), timedelta(milliseconds=1)

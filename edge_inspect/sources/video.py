@@ -115,8 +115,10 @@ class Stream(Capture):
 
 
 def _open_file(path: Path, *options: int) -> cv2.VideoCapture:
-    # An absolute path, so that FFmpeg cannot take a colon in the name for a protocol.
-    return cv2.VideoCapture(bytes(path.absolute()), cv2.CAP_FFMPEG, options)  # type: ignore[call-overload,no-any-return]
+    name = str(path.absolute())  # so that FFmpeg cannot take a colon in the name for a protocol
+    if name != name.encode(errors="replace").decode():  # OpenCV would crash
+        raise InspectError(f"{path}: the video's path is not valid UTF-8. Rename it.")
+    return cv2.VideoCapture(name, cv2.CAP_FFMPEG, options)
 
 
 def without_secrets(url: str) -> str:

@@ -89,5 +89,11 @@ def test_a_video_gives_every_frame_and_says_when_it_is_cut(tmp_path):
     assert "breaks off" in str(list(open_source(str(path)))[-1])
 
 
+def test_a_video_whose_name_is_no_text_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.avi", [CLOTH]).rename(tmp_path / "r\udcf4le.avi")
+    with pytest.raises(InspectError, match="Rename"):
+        open_source(str(path))
+
+
 def test_a_streams_password_is_not_shown():
     assert without_secrets("rtsp://me:p@ss@camera:554/main?key=1") == "rtsp://camera:554/main"

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from edge_inspect.detect.result import Kind
 from edge_inspect.line.commands import Command, Commands, NewRoll, Reset
-from edge_inspect.line.events import Alarm, Cause, Event, Finding, Revision, Roll, State, Status
+from edge_inspect.line.events import EXPIRY_S, Alarm, Cause, Event, Finding, Revision, Roll, State, Status
 from edge_inspect.outputs.modbus.settings import Switch
 
-EXPIRY_S = 2
 FIRST_SWITCH = 100
 SWITCHES: dict[Switch, Command] = {Switch.RESET: Reset(), Switch.NEW_ROLL: NewRoll()}
 

@@ -4,12 +4,11 @@ import math
 import time
 from typing import NamedTuple
 
-from edge_inspect.line.events import State, Status
+from edge_inspect.line.events import EXPIRY_S, State, Status
 from edge_inspect.outputs.mqtt.connection import Connection
 from edge_inspect.outputs.mqtt.messages import Messages
 from edge_inspect.roll.outbox import Outbox
 
-EXPIRY_S = 2
 STATE_EVERY_S = 5
 READERS_RETURN_S = 10
 UNREAD_S, REFUSED_S = 0.5, 10  # until a message is tried again
