@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,9 +45,14 @@ def report(
     settings = load_settings(config) if config else Settings()
     if not (log := log or settings.log):
         raise click.UsageError("Give a LOG, or --config FILE.")
-    form = "csv" if as_csv else "json" if as_json else output.suffix[1:].lower() if output else "html"
-    if form not in _FORMATS:
-        raise click.UsageError("The output's name must end in .html, .csv or .json.")
+    if as_csv + as_json + listing > 1 or (listing and (output or name)):
+        raise click.UsageError("Give only one of --csv, --json and --list. --list takes no --roll or --output.")
+    named = output.suffix[1:].lower() if output else None
+    form = "csv" if as_csv else "json" if as_json else "html" if named is None else named
+    if form not in _FORMATS or (named in _FORMATS and named != form):
+        raise click.UsageError("The output's name must end in .html, .csv or .json, to suit its form.")
+    if not os.path.isfile(log):  # noqa: PTH113  (Path.is_file raises for a name that cannot be looked up)
+        raise InspectError(f"{log}: there is no such file. Give the log that `run --log` kept.")
     with Book(log) as book:
         if listing:
             for roll in book.rolls():
@@ -71,7 +77,9 @@ def _line(roll: Summary) -> str:
         if roll.grade
         else ""
     )
+    graded = sum(defect.graded for defect in roll.defects)
+    others = f" and {len(roll.defects) - graded} not graded" if len(roll.defects) > graded else ""
     return (
         f"{roll.number}. {roll.name}: {length}, {int(roll.inspected_share * 1000) / 10}% inspected, "
-        f"{sum(defect.graded for defect in roll.defects)} defects, {grade or 'no grade'}"
+        f"{graded} defect{'s' * (graded != 1)}{others}, {grade or 'no grade'}"
     )

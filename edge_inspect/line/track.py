@@ -81,6 +81,8 @@ class Track:
     clean_looks: int = 0
     """Frames since the last sighting, or just before the first, that showed its place well and nothing there."""
     unseen: int = 0
+    appeared: bool = False
+    """It did not come into view with the cloth."""
     moved: bool = False
     graded: bool = False
     dismissed: bool = False

@@ -65,8 +65,11 @@ class Tracker:
         return events
 
     def finish(self) -> list[Alarm | Revision]:
-        """No more frames will come for what still waits."""
-        return [event for track in list(self._near) for event in self._leave(track, track.sightings == 1)]
+        """No more frames will come for what still waits. What came with the cloth and lies in view is no hand."""
+        events = []
+        for track in list(self._near):
+            events += self._leave(track, track.sightings == 1 or not (track.unseen or track.appeared))
+        return events
 
     def dismiss(self, number: int) -> list[Alarm | Revision]:
         """Take a defect out of the grade: someone looked, and it was good cloth."""
@@ -114,7 +117,9 @@ class Tracker:
         track = Track(sighting.along, sighting.across, sighting.kind, sighting.defect.score)
         track.see(sighting, self._travelled_px)
         known = sighting.view.measured or not sighting.view.step
-        track.clean_looks = int(known and self._view is not None and _shows(self._view, sighting.along))
+        shown = known and self._view is not None and _shows(self._view, sighting.along)
+        track.clean_looks = int(shown)
+        track.appeared = shown or (self._view is not None and not sighting.view.moving)
         if sighting.compact:
             track.twin = next((other for other in loose if other.last and sighting.is_where(other.last)), None)
         self._near.append(track)
@@ -126,7 +131,8 @@ class Tracker:
         fresh = view.moving and not track.clean_looks and track.sightings == 1 and not track.twin
         last_chance = not _shows(replace(view, position=view.position + view.step), track.along)
         brisk = abs(view.step) >= BRISK_PX
-        if track.moved or (fresh and brisk and (strong or (last_chance and abs(view.step) > view.length / 3))):
+        confirmed = track.moved and (strong or track.running or track.sightings > track.clean_looks)
+        if confirmed or (fresh and brisk and (strong or (last_chance and abs(view.step) > view.length / 3))):
             track.graded = True
         standing = not view.moving and track.sightings > 1
         if track.told is None or (track.whole and track.pixels is not None):

@@ -129,6 +129,7 @@ class Watch:
 
     def finish(self) -> Outcome:
         outcome = self._judge(self._tracker.finish())
+        outcome.stop = outcome.stop if self.view and self.view.moving else None
         if self._unseen and self.view and self._unseen != f"blind: {Reason.NO_CLOTH}":  # as every roll ends
             first = round(self.view.position)
             self._estimated_px += abs(self._guessed_px)

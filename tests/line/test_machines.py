@@ -122,6 +122,15 @@ def test_a_holed_sample_warns_at_once_and_stops_only_when_it_moves(model):
     assert [frame > 50 for frame, _ in record.stops] == [True]
 
 
+@pytest.mark.parametrize(("first", "graded"), [(0, True), (10, False)])
+def test_a_mark_in_view_at_the_end_is_graded_unless_it_was_put_there(model, first, graded):
+    frames = list(map(camera().picture, drive((0, 20))))
+    for frame in frames[first:]:
+        cv2.circle(frame, (110, 100), 7, 30, cv2.FILLED)
+    record = watched(model, frames)
+    assert ([finding.graded for finding in record.findings], record.warnings, record.stops) == ([graded], [first], [])
+
+
 def test_a_hand_on_standing_cloth_stops_nothing_and_is_not_graded(model):
     positions = drive((10, 20), (0, 80), (10, 40))
     frames = list(map(camera().picture, positions))

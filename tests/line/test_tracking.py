@@ -48,6 +48,11 @@ def test_a_weak_flicker_is_no_defect(frame):
     assert alarm_frames(drive((50, 20)), [600], 1200, lambda i: i == frame) == []
 
 
+def test_a_weak_mark_must_be_seen_more_often_than_it_is_missed():
+    assert alarm_frames(drive((50, 20)), [600], 1200, lambda i: i in (7, 9)) == []
+    assert alarm_frames(drive((50, 20)), [600], 1200, lambda i: i in (7, 9, 10)) == [10]
+
+
 def test_a_weak_defect_does_not_wait_where_the_cloth_gives_no_second_look():
     assert alarm_frames(drive((400, 4)), [1000], 1200) == [2]
 

@@ -157,3 +157,16 @@ def test_a_rolls_name_stays_text_in_every_report(tmp_path):
     assert [(row["roll"], row["record"]) for row in rows] == [(f"'{name}", kind) for kind in ("roll", "defect", "gap")]
     assert (rows[1]["along_mm"], json.loads((tmp_path / "r.json").read_text())["name"]) == ("1000.0", name)
     assert command("report", tmp_path / "l", "--roll", "other").returncode == 2
+
+
+@pytest.mark.parametrize("options", ["--csv --json", "--list --json", "--list --roll 1", "--csv -o r.html"])
+def test_a_report_passes_over_no_option(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    logged(tmp_path / "l", ROLL).close()
+    assert command("report", "l", *options.split()).returncode == 2
+
+
+def test_the_list_counts_marks_that_were_not_graded(tmp_path):
+    assert "no such file" in command("report", tmp_path / "l", "--list").stderr
+    logged(tmp_path / "l", ROLL, alarm(1), alarm(2), Revision(finding(2, graded=False))).close()
+    assert "1 defect and 1 not graded" in command("report", tmp_path / "l", "--list").stdout
