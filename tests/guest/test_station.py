@@ -152,7 +152,8 @@ def test_a_hole_stops_the_machine_and_is_logged_with_a_doubtful_time(station):
 
 
 def test_after_a_kill_the_outputs_are_safe_even_if_the_settings_were_spoilt(station):
-    settings = CONFIG.read_text()
+    settings = re.sub(r"(?m)^\[serial]\n.*\n", "", CONFIG.read_text())  # no later test reads the cable
+    wait_until(lambda: station.cable.lines() and "serial" not in ask(DATA / "control.sock", None).status["notices"])
     with unit_with("Restart=no"):
         CONFIG.write_text("half an edit")
         os.kill(int(unit("MainPID")), 9)
