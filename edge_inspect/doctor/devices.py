@@ -14,8 +14,6 @@ from edge_inspect.doctor.check import Check, Level
 from edge_inspect.outputs.gpio import PI_CHIP_LABELS, GpioSettings
 from edge_inspect.sources.controls import AttachedCamera, Mode
 
-DEVICES = {"video*": "video", "media*": "video", "dma_heap/*": "video", "gpiochip*": "gpio"}
-"""Each with the group that should own it."""
 CONSOLES = Path("/sys/class/tty/console/active")
 
 
@@ -81,7 +79,7 @@ def check_chips(wanted: GpioSettings | None) -> Iterator[Check]:
                 info = chip.get_info()
                 lines = [chip.get_line_info(line) for line in range(info.num_lines)]
         except OSError as error:
-            yield Check("gpio", lacking, f"{path}: {error.strerror}.", "Check the permissions below.")
+            yield Check("gpio", lacking, f"{path}: {error.strerror}.", "Join the group `gpio` to use it.")
             continue
         is_header = info.label in PI_CHIP_LABELS
         about = f"{info.label}, {len(lines)} lines" + (", the Pi's header" if is_header else "")
@@ -106,11 +104,14 @@ def _check_pins(wanted: GpioSettings, holders: list[str]) -> Iterator[Check]:
             yield Check("gpio", Level.PROBLEM, f"`{role} = {pin}`: {holders[pin]} holds this pin.", remedy)
 
 
-def check_permissions(folder: Path | None, ports: Iterable[str]) -> Iterator[Check]:
+def check_permissions(folder: Path | None, ports: Iterable[str], *, pins: bool, pi_camera: bool) -> Iterator[Check]:
     """Root may use anything, so under sudo the owner of the station's `folder` is judged."""
     uid = folder.stat().st_uid if folder and os.geteuid() == 0 and folder.exists() else os.geteuid()
     user, groups = _account(uid)
-    devices = {path: group for pattern, group in DEVICES.items() for path in sorted(Path("/dev").glob(pattern))}
+    # The devices that this set-up needs, each with the group that should own it.
+    needed = dict.fromkeys(["video*", "media*", "dma_heap/*"] if pi_camera else ["video*"], "video")
+    needed |= {"gpiochip*": "gpio"} if pins else {}
+    devices = {path: group for pattern, group in needed.items() for path in sorted(Path("/dev").glob(pattern))}
     devices |= {Path(port): "dialout" for port in ports if Path(port).exists()}
     refused = defaultdict(list)
     for path, usual_group in devices.items():
@@ -124,7 +125,7 @@ def check_permissions(folder: Path | None, ports: Iterable[str]) -> Iterator[Che
     for remedy, paths in refused.items():
         yield Check("permissions", Level.PROBLEM, f"{user} may not use {', '.join(paths)}.", remedy)
     if not refused:
-        yield Check("permissions", Level.OK, f"{user} may use the devices that are there.")
+        yield Check("permissions", Level.OK, f"{user} may use the devices that this set-up needs.")
 
 
 def _account(uid: int) -> tuple[str, list[int]]:

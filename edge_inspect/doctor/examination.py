@@ -19,6 +19,7 @@ from edge_inspect.line.shelf import Shelf
 from edge_inspect.outputs.control import Answer, Look, ask
 from edge_inspect.outputs.memory import Choices, Memory
 from edge_inspect.settings import Settings
+from edge_inspect.sources import picamera
 from edge_inspect.sources.opening import attached_cameras, is_camera, open_source, same_camera
 from edge_inspect.sources.source import Frame, Setup, Source
 
@@ -47,7 +48,8 @@ def examine(
     yield from devices.check_cameras(cameras, needed=not address or is_camera(address), held=bool(station))
     yield from devices.check_ports(ports := _ports(settings))
     yield from devices.check_chips(settings.gpio)
-    yield from devices.check_permissions(settings.folder, ports.values())
+    pi_camera = (address or "").startswith(picamera.SCHEME)
+    yield from devices.check_permissions(settings.folder, ports.values(), pins=bool(settings.gpio), pi_camera=pi_camera)
     if settings.folder and not Clock().is_set():
         remedy = "Give it a time server, or a clock with a battery."
         yield Check("clock", Level.NOTE, "it is not set, so logged times are marked as doubtful.", remedy)
