@@ -14,6 +14,7 @@ from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
 from edge_inspect.kernels.lanes import (
     Lanes,
     add_saturating,
+    constant,
     load,
     multiply_high,
     repeated,
@@ -22,7 +23,7 @@ from edge_inspect.kernels.lanes import (
     view,
 )
 from edge_inspect.kernels.operators import line_operators, square_operators
-from edge_inspect.kernels.planes import CELL_MAX, INT16_MAX, Cells, clamp
+from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp
 
 LIMIT, GAIN, WEIGHTS = 0, 1, 2
 AXIS_GAIN = 16
@@ -32,24 +33,29 @@ MAX_CHANNELS = 16
 @unrolled
 def _whiten(channels: Cells, metric: Cells, first: int, count: int) -> None:
     for i in range(first, first + count):
-        store(channels, i, 0, clamp(load(channels, i, 0), metric[LIMIT, i]) * metric[GAIN, i])
+        store(channels, i, 0, clamp(load(channels, i, 0), constant(metric, LIMIT, i)) * constant(metric, GAIN, i))
     for back in range(count):  # last first, so that each axis can replace its channel
         i = first + count - 1 - back
         axis = repeated(0)
         for j in range(first, i + 1):
-            axis = add_saturating(axis, multiply_high(load(channels, j, 0), metric[WEIGHTS + i, j]))
+            axis = add_saturating(axis, multiply_high(load(channels, j, 0), constant(metric, WEIGHTS + i, j)))
         store(channels, i, 0, clamp(axis, CELL_MAX) * AXIS_GAIN)
 
 
 @unrolled
+def _distance(axes: Cells, metric: Cells, count: int, mean: int) -> Lanes:
+    distance = repeated(0)
+    for i in range(count):
+        difference = subtract_saturating(load(axes, i, 0), constant(metric, mean, i))
+        distance = add_saturating(distance, multiply_high(difference, difference))
+    return distance
+
+
+@unrolled
 def _nearest(axes: Cells, metric: Cells, count: int) -> Lanes:
-    nearest = repeated(INT16_MAX)
-    for mean in range(WEIGHTS + count, metric.shape[0]):
-        distance = repeated(0)
-        for i in range(count):
-            difference = subtract_saturating(load(axes, i, 0), metric[mean, i])
-            distance = add_saturating(distance, multiply_high(difference, difference))
-        nearest = min(nearest, distance)
+    nearest = _distance(axes, metric, count, WEIGHTS + count)  # apart, since plain cloth has no other
+    for mean in range(WEIGHTS + count + 1, metric.shape[0]):
+        nearest = min(nearest, _distance(axes, metric, count, mean))
     return nearest
 
 

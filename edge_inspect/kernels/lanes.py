@@ -141,6 +141,18 @@ def load(typing: Any, plane: Any, y: Any, x: Any) -> Any:
 
 
 @intrinsic
+def constant(typing: Any, table: Any, y: Any, x: Any) -> Any:
+    """`table[y, x]`, which no kernel writes. Knowing that, LLVM reads it once, outside the loops."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cell = builder.load(builder.bitcast(_address(context, builder, table, *values), _CELL.as_pointer()), align=2)
+        cell.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return cell
+
+    return types.int16(table, types.intp, types.intp), lower
+
+
+@intrinsic
 def store(typing: Any, plane: Any, y: Any, x: Any, cells: Any) -> Any:
     """`plane[y, x : x + LANES] = cells`, unchecked."""
 

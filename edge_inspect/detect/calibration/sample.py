@@ -18,6 +18,7 @@ MOST_BYTES = 160 << 20
 ENOUGH_VIEWS = 16
 SMALLEST_MOVE = 1 / 16  # of the view
 SAME_CLOTH = 0.25  # phase correlation: about 0.05 for other cloth, and above 0.5 for the same
+CHANCE_SPREADS = 8  # a tiny thumbnail correlates more by chance
 SAME_PICTURE = 0.5
 THUMBNAIL_PIXELS = 40_000
 
@@ -113,6 +114,6 @@ def _moved(before: NDArray[np.complex64], after: NDArray[np.complex64]) -> float
     product = (after * before.conj())[..., None].view(np.float32)
     correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
     _, peak, _, place = cv2.minMaxLoc(correlation)
-    if peak < SAME_CLOTH:
+    if peak < max(SAME_CLOTH, CHANCE_SPREADS / np.sqrt(before.size)):
         return 1
     return float(max(min(shift, size - shift) / size for shift, size in zip(place, before.shape[::-1], strict=True)))
