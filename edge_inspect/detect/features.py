@@ -53,7 +53,6 @@ class Probe(NamedTuple):
     source: Plane
     down: int = 1
     across: int = 1
-    summed: bool = False  # only the layers' sum counts
     least_spread: float = 3  # of a channel, in counts
 
 
@@ -139,8 +138,9 @@ class Features:
         program = self.program
         weave = self._centred("weave", program.halve(self.contrasts), blindness.FINE_WEAVE)
         self._gauge("weave", self._distances("weave", Probe(weave)))
+        level = program.add_layers(weave)
         for name, reaches in ("weave spot", (1, 3)), ("weave patch", (1, 7)):
-            self._gauge(name, self._distances(name, Probe(program.stand_out(weave, reaches), summed=True)))
+            self._gauge(name, self._distances(name, Probe(program.stand_out(level, reaches), least_spread=1)))
         self._gauge("weave wide", self._distances("weave wide", Probe(program.zone_sums(weave, 4, 4))))
 
     def _hue(self) -> None:

@@ -1,6 +1,5 @@
 """Writing down a list of steps, with the memory that it needs."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,13 +97,17 @@ class Program:
         self._per_layer(Op.ZONE_SUMS, source, target)
         return target
 
+    def add_layers(self, source: Plane) -> Plane:
+        target = self.new(source._replace(layers=1))
+        self._add(Op.ADD_LAYERS, target, source)
+        return target
+
     def stand_out(self, source: Plane, *reaches: tuple[int, int]) -> Plane:
-        """A layer for each layer of the source and each pair of an inner and an outer reach."""
+        """A layer for each pair of an inner and an outer reach."""
         widest = max(outer for _, outer in reaches)
-        side = 2 * widest + 1
-        target = self.new(source.padded(widest).windows(side, side)._replace(layers=source.layers * len(reaches)))
-        for i, (layer, reach) in enumerate(itertools.product(source.each_layer(), reaches)):
-            self._add(Op.STAND_OUT, target.layer(i), layer, table=reach)
+        target = self.new(source.padded(widest).windows(2 * widest + 1, 2 * widest + 1)._replace(layers=len(reaches)))
+        for layer, reach in zip(target.each_layer(), reaches, strict=True):
+            self._add(Op.STAND_OUT, layer, source, table=reach)
         return target
 
     def log_tone(self, plane: Plane, floor: int) -> None:
@@ -113,7 +116,8 @@ class Program:
     def subtract_field(self, plane: Plane, field: Cells) -> None:
         _check_shape(field, plane.layers * plane.rows, plane.cols)
         for layer, table in zip(plane.each_layer(), np.split(field, plane.layers), strict=True):
-            self._add(Op.SUBTRACT_FIELD, layer, table=table)
+            if table.any():
+                self._add(Op.SUBTRACT_FIELD, layer, table=table)
 
     def untilt(self, source: Plane) -> Plane:
         target = self.new(source)

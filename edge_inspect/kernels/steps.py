@@ -18,7 +18,7 @@ from edge_inspect.kernels.pyramid import halve
 from edge_inspect.kernels.quantiles import HIGH_Q8, centre, quantile, sample
 from edge_inspect.kernels.surround import stand_out
 from edge_inspect.kernels.weave import weave_contrasts
-from edge_inspect.kernels.zones import slits_across, slits_down, zone_sums
+from edge_inspect.kernels.zones import add_layers, slits_across, slits_down, zone_sums
 
 
 class Op(IntEnum):
@@ -29,6 +29,7 @@ class Op(IntEnum):
     SLITS_DOWN = auto()
     SLITS_ACROSS = auto()
     ZONE_SUMS = auto()
+    ADD_LAYERS = auto()
     STAND_OUT = auto()
     LOG_TONE = auto()
     SUBTRACT_FIELD = auto()
@@ -84,6 +85,8 @@ def run_step(
         slits_across(source, target, value, rows)
     elif op == Op.ZONE_SUMS:
         zone_sums(source, target, rows, scratch)
+    elif op == Op.ADD_LAYERS:
+        add_layers(source, target, rows)
     elif op == Op.STAND_OUT:
         stand_out(source, target, table[0, 0], table[0, 1], rows, scratch)
     elif op == Op.LOG_TONE:

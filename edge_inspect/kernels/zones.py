@@ -64,6 +64,17 @@ def slits_across(source: Cells, target: Cells, shift: int, rows: range) -> None:
             store(target, y, x, sums_of_eight(source, y, 8 * x) >> shift)
 
 
+@kernel
+def add_layers(sources: Cells, target: Cells, rows: range) -> None:
+    """Add up to 8 planes that lie one below the other, and divide by 8. Cells stay within ±CELL_MAX."""
+    for y in rows:
+        for x in range(0, target.shape[1], LANES):
+            cells = load(sources, y, x)
+            for row in range(y + target.shape[0], sources.shape[0], target.shape[0]):
+                cells += load(sources, row, x)
+            store(target, y, x, cells >> 3)
+
+
 @unrolled
 def _zone_sums(source: Cells, target: Cells, down: int, across: int, rows: range, scratch: Cells) -> None:
     down_bits, across_bits = _bits(down), _bits(across)

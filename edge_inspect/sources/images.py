@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 from natsort import natsorted, ns
 
 from edge_inspect.errors import InspectError
@@ -59,6 +60,8 @@ def _decode(path: Path) -> np.ndarray:
             check_not_too_large(*header.size)
             if header.format != "MPO" and getattr(header, "is_animated", False):
                 raise InspectError("the file holds several pictures. Save each in a file of its own.")
+            if header.format == "WEBP":  # OpenCV 4.11 would not turn it upright
+                return cv2.cvtColor(np.asarray(PIL.ImageOps.exif_transpose(header).convert("RGB")), cv2.COLOR_RGB2BGR)
         pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     except PIL.Image.DecompressionBombError as error:
         raise InspectError(f"the image is over {MAX_PIXELS // 10**6} megapixels. Use a lower resolution.") from error

@@ -111,6 +111,12 @@ def test_slits(cells, down):
     assert_equal(bench.result(slits), naive.blocks(cells[0], *((8, 1) if down else (1, 8))))
 
 
+@given(planes(layers=6))
+def test_adding_layers(cells):
+    bench = Bench()
+    assert_equal(bench.result(bench.program.add_layers(bench.given(cells))), cells.sum(axis=0, dtype=int) >> 3)
+
+
 @given(planes(0, 32767))
 def test_means_across(cells):
     bench = Bench()

@@ -37,11 +37,9 @@ def learn_metrics(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
     metrics: dict[str, Cells] = {}
     for name, probe in probes.items():
         # On plain cloth, the threads and their slow drift would pass for classes.
-        patterned = probe.down == probe.across > 1 or draft.ruled or any(map(has_pattern, metrics.values()))
-        means = 1 if probe.summed or not (patterned or name.startswith("hue")) else PATTERN_MEANS
-        if means > 1 and probe.down != probe.across:
-            means = SLIT_MEANS
-        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), means)
+        patterned = draft.ruled or any(map(has_pattern, metrics.values())) or name.startswith(("tone", "hue"))
+        means = SLIT_MEANS if probe.down != probe.across else PATTERN_MEANS
+        metrics[f"{name} metric"] = fit_metric(probe, np.concatenate(found[name]), means if patterned else 1)
     return metrics
 
 
@@ -69,11 +67,11 @@ def fit_metric(probe: Probe, windows: Floats, most_means: int = PATTERN_MEANS) -
     if len(windows) < 2 * FEWEST_CELLS:  # the zone hardly fits on the cloth: every distance is 0
         return np.zeros((distance.WEIGHTS + count + 1, count), np.int16)
     groups = {15: operators.SQUARE_GROUPS, 7: operators.LINE_GROUPS}.get(count, (count,))
-    axis_spread = 2048 if probe.summed or count <= 2 else 1024  # few axes need finer steps
+    axis_spread = 2048 if count <= 2 else 1024  # few axes need finer steps
     floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, probe.least_spread) ** 2
     means = windows.mean(axis=0, keepdims=True)
     covariance = _covariance(windows - means, groups, floor)
-    if most_means > 1:
+    if most_means > 1 and count > 1:
         several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], most_means)
         within = _covariance(residuals, groups, floor)
         # Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
@@ -83,11 +81,7 @@ def fit_metric(probe: Probe, windows: Floats, most_means: int = PATTERN_MEANS) -
     spread = np.sqrt(np.diag(covariance))
     reach = np.abs(means).max(axis=0) + 16 * spread
     gains = np.maximum(np.minimum(CHANNEL_SPREAD / spread, INT16_MAX / reach), 1).astype(int)
-    if probe.summed:
-        axes = np.zeros((count, count))
-        axes[-1] = 1 / np.sqrt(covariance.sum())
-    else:
-        axes = np.linalg.inv(np.linalg.cholesky(covariance))
+    axes = np.linalg.inv(np.linalg.cholesky(covariance))
     weights = axes / gains * (65536 * axis_spread / distance.AXIS_GAIN)
     weights /= np.maximum(np.abs(weights).max(axis=1, keepdims=True) / INT16_MAX, 1)
     metric = np.vstack([INT16_MAX // gains, gains, np.rint(weights)]).astype(np.int16)
