@@ -4,6 +4,8 @@ import contextlib
 import functools
 import hashlib
 import os
+import pickle
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -51,13 +53,23 @@ def _sources_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
+class _CheckedFile(IndexDataCacheFile):
+    """zlib adds a checksum. Without it, zeros in the midst of machine code load well, and crash every start."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        super()._save_data(name, zlib.compress(self._dump(data), 1))
+
+    def _load_data(self, name: str) -> Any:
+        return pickle.loads(zlib.decompress(super()._load_data(name)))
+
+
 class _KernelCache(FunctionCache):
     """numba's cache, but stale when any kernel changes, and rebuilt when a power cut damaged it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         name = f"{self._impl.filename_base}.lanes{LANES}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, _sources_digest())
+        self._cache_file = _CheckedFile(self.cache_path, name, _sources_digest())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

@@ -34,3 +34,11 @@ def test_with_no_folder_to_write_it_still_runs(start, tmp_path):
     (blocked := tmp_path / "__pycache__").touch()  # a file stops root too
     assert not start(**dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), str(blocked)))
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_machine_code_with_a_hole_is_never_run(start, tmp_path):
+    start()
+    (path,) = tmp_path.rglob("*.nbc")
+    content = path.read_bytes()
+    path.write_bytes(content[:128] + bytes(512) + content[640:])
+    assert (start(), start()) == (False, True)
