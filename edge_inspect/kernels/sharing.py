@@ -1,6 +1,6 @@
-"""Several threads on one frame. Each takes the next task, a band of one step's rows, until none is left.
+"""Several threads on one frame. Each has its own tasks, bands of the steps' rows, and takes another's only if that is late.
 
-A thread that starts late only finds less to do. The integers are those of `steps.run`.
+A thread thus keeps to one part of the frame, which stays in its cache. The integers are those of `steps.run`.
 """
 
 from typing import Any
@@ -14,7 +14,9 @@ from edge_inspect.kernels.planes import Cells, Record
 from edge_inspect.kernels.steps import run_step
 
 # A task may start once the first `after` tasks are done.
-TASK = np.dtype([(name, np.int32) for name in ("step", "first_row", "end_row", "after")], align=True)
+TASK = np.dtype([(name, np.int32) for name in ("step", "first_row", "end_row", "after", "thread")], align=True)
+CLAIMED, DONE = 0, 1
+PATIENCE = 200_000  # looks at a flag: about 0.1 ms
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -41,17 +43,27 @@ def share(
     work: Cells,
     tasks: Record,
     progress: Cells,
+    thread: int,
     scratch: Cells,
 ) -> None:
-    """Return when all the tasks are done. `progress` starts as zeros: a flag for each task, then a ticket."""
-    done = 0
-    while done < tasks.size:
-        number = _atomic(progress, tasks.size, True)
-        needed = tasks[number]["after"] if number < tasks.size else tasks.size
-        while done < needed:  # tasks take microseconds: sleeping would cost more than spinning
-            done += _atomic(progress, done, False)
-        if number < tasks.size:
+    """Return when all the tasks are done. `progress` starts as zeros: CLAIMED and DONE for each task."""
+    own = done = waited = 0
+    alone = False  # once another thread was late, it is not waited for again
+    while done < len(tasks):
+        while own < len(tasks) and tasks[own]["thread"] != thread:
+            own += 1
+        if own < len(tasks) and tasks[own]["after"] <= done:
+            number, own = own, own + 1
+        elif _atomic(progress[done], DONE, False):
+            done, waited = done + 1, waited if alone else 0
+            continue
+        elif waited < PATIENCE or _atomic(progress[done], CLAIMED, False):
+            waited += 1  # tasks take microseconds: sleeping would cost more than spinning
+            continue
+        else:
+            number, alone = done, True
+        if _atomic(progress[number], CLAIMED, True) == 0:
             task = tasks[number]
             rows = range(task["first_row"], task["end_row"])
             run_step(luma, colour, steps[task["step"]], planes, constants, work, rows, scratch)
-            _atomic(progress, number, True)
+            _atomic(progress[number], DONE, True)

@@ -10,8 +10,8 @@ from edge_inspect.kernels.program import Machine
 from edge_inspect.kernels.sharing import TASK, share
 from edge_inspect.kernels.steps import FIRST_WHOLE_OP, SCRATCH, Op
 
-BANDS_PER_THREAD = 3
 SMALLEST_BAND_CELLS = 8192
+FLAGS_PER_CACHE_LINE = 16
 
 
 class Team:
@@ -25,10 +25,10 @@ class Team:
 
     def run(self, luma: Cells, colour: Cells) -> None:
         # New for each frame, so that a helper that wakes late cannot join the next one.
-        progress = np.zeros(len(self._program[-1]) + 1, np.int32)
-        for scratch in self._others:
-            self._pool.submit(share, luma, colour, *self._program, progress, scratch)
-        share(luma, colour, *self._program, progress, self._own)
+        progress = np.zeros((len(self._program[-1]), FLAGS_PER_CACHE_LINE), np.int32)
+        for thread, scratch in enumerate(self._others, 1):
+            self._pool.submit(share, luma, colour, *self._program, progress, thread, scratch)
+        share(luma, colour, *self._program, progress, 0, self._own)
 
 
 def _tasks(machine: Machine, threads: int) -> Record:
@@ -46,14 +46,17 @@ def _tasks(machine: Machine, threads: int) -> Record:
             [j for j in range(i) if _overlap(writes[j], reads[i] + writes[i]) or _overlap(reads[j], writes[i])]
         )
         depths.append(1 + max((depths[j] for j in needs[i]), default=0))
-    tasks: list[tuple[int, int, int, int]] = []
+    tasks: list[tuple[int, ...]] = []
     ends: dict[int, int] = {}
+    turns = itertools.cycle(range(threads))
     for i in sorted(range(len(depths)), key=depths.__getitem__):
         step, target = machine.steps[i], writes[i][0]
-        bands = min(BANDS_PER_THREAD * threads, target.layers * target.rows * target.cols // SMALLEST_BAND_CELLS)
-        rows = np.linspace(0, step["rows"], 1 + (max(bands, 1) if step["op"] < FIRST_WHOLE_OP else 1)).astype(int)
         after = max((ends[j] for j in needs[i]), default=0)
-        tasks += [(i, first, end, after) for first, end in itertools.pairwise(rows)]
+        if step["op"] < FIRST_WHOLE_OP and target.rows * target.cols >= threads * SMALLEST_BAND_CELLS:
+            bands = itertools.pairwise(np.linspace(0, step["rows"], threads + 1).astype(int))
+            tasks += [(i, *band, after, thread) for thread, band in enumerate(bands)]
+        else:
+            tasks.append((i, 0, step["rows"], after, next(turns)))
         ends[i] = len(tasks)
     return np.array(tasks, TASK)
 
