@@ -17,6 +17,7 @@ from edge_inspect.kernels.lanes import (
     constant,
     load,
     multiply_high,
+    registers,
     repeated,
     store,
     subtract_saturating,
@@ -61,14 +62,15 @@ def _nearest(axes: Cells, metric: Cells, count: int) -> Lanes:
 
 @inlined
 def _vectors(first: int) -> tuple[int, int, int, int]:
-    """The extent of scratch rows that hold one vector each."""
-    return first * LANES, MAX_CHANNELS, LANES, LANES
+    """The extent of rows that hold one vector each."""
+    return first * LANES, MAX_CHANNELS - first, LANES, LANES
 
 
 @kernel
-def square_distances(source: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+def square_distances(source: Cells, target: Cells, metric: Cells, rows: range) -> None:
     """Over the 15 zero-sum 4x4 operators."""
-    operators, channels = view(scratch, _vectors(0)), view(scratch, _vectors(1))
+    memory = registers()
+    operators, channels = view(memory, _vectors(0)), view(memory, _vectors(1))
     for y in rows:
         for x in range(0, target.shape[1], LANES):
             square_operators(source, y, x, operators)
@@ -80,9 +82,10 @@ def square_distances(source: Cells, target: Cells, metric: Cells, rows: range, s
 
 
 @kernel
-def line_distances(source: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+def line_distances(source: Cells, target: Cells, metric: Cells, rows: range) -> None:
     """Over the 7 zero-sum 8-point operators, in the direction in which `target` is smaller."""
-    operators, channels = view(scratch, _vectors(0)), view(scratch, _vectors(1))
+    memory = registers()
+    operators, channels = view(memory, _vectors(0)), view(memory, _vectors(1))
     down = 1 if target.shape[0] < source.shape[0] else 0
     for y in rows:
         for x in range(0, target.shape[1], LANES):
@@ -93,8 +96,8 @@ def line_distances(source: Cells, target: Cells, metric: Cells, rows: range, scr
 
 
 @unrolled
-def _stack_distances(sources: Cells, target: Cells, metric: Cells, count: int, rows: range, scratch: Cells) -> None:
-    channels = view(scratch, _vectors(0))
+def _stack_distances(sources: Cells, target: Cells, metric: Cells, count: int, rows: range) -> None:
+    channels = view(registers(), _vectors(0))
     for y in rows:
         for x in range(0, target.shape[1], LANES):
             for i in range(count):
@@ -104,9 +107,9 @@ def _stack_distances(sources: Cells, target: Cells, metric: Cells, count: int, r
 
 
 @kernel
-def stack_distances(sources: Cells, target: Cells, metric: Cells, rows: range, scratch: Cells) -> None:
+def stack_distances(sources: Cells, target: Cells, metric: Cells, rows: range) -> None:
     """Over planes that lie one below the other in `sources`: each is a channel, all one group."""
     if metric.shape[1] == 2:  # the commonest count, on the largest planes
-        _stack_distances(sources, target, metric, 2, rows, scratch)
+        _stack_distances(sources, target, metric, 2, rows)
     else:
-        _stack_distances(sources, target, metric, metric.shape[1], rows, scratch)
+        _stack_distances(sources, target, metric, metric.shape[1], rows)

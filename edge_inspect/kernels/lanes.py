@@ -130,6 +130,20 @@ def view(typing: Any, memory: Any, extent: Any) -> Any:
 
 
 @intrinsic
+def registers(typing: Any) -> Any:
+    """Memory on the stack for a `view` of 16 vectors. With constant indices, LLVM needs no memory for it at all."""
+    kind = types.Array(types.int16, 1, "C")
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(_VECTOR, 16)), _CELL.as_pointer())
+        memory, shape = context.make_array(kind)(context, builder), [cgutils.intp_t(16 * LANES)]
+        context.populate_array(memory, data=data, shape=shape, strides=[cgutils.intp_t(2)], itemsize=2, meminfo=None)
+        return memory._getvalue()
+
+    return kind(), lower
+
+
+@intrinsic
 def load(typing: Any, plane: Any, y: Any, x: Any) -> Any:
     """`plane[y, x : x + LANES]`, from int16 or uint8 cells, unchecked."""
 
@@ -138,6 +152,21 @@ def load(typing: Any, plane: Any, y: Any, x: Any) -> Any:
         return cells if plane.dtype == types.int16 else builder.zext(cells, _VECTOR)
 
     return _LANES(plane, types.intp, types.intp), lower
+
+
+@intrinsic
+def prefetch(typing: Any, plane: Any, y: Any, x: Any) -> Any:
+    """Ask for `plane[y, x]` to be brought into the cache. Any place is safe to ask for."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if LANES >= 8:  # a processor without vectors has no cache worth the instruction
+            place = builder.bitcast(_address(context, builder, plane, *values), cgutils.voidptr_t)
+            kind = ir.FunctionType(ir.VoidType(), [place.type, _WORD, _WORD, _WORD])
+            for_reading, keep, data = _WORD(0), _WORD(3), _WORD(1)
+            hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            builder.call(hint, [place, for_reading, keep, data])
+
+    return types.void(plane, types.intp, types.intp), lower
 
 
 @intrinsic

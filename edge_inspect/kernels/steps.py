@@ -98,11 +98,11 @@ def run_step(
     elif op == Op.UNRULE_ACROSS:
         unrule_across(target, rows, scratch)
     elif op == Op.SQUARE_DISTANCES:
-        square_distances(source, target, table, rows, scratch)
+        square_distances(source, target, table, rows)
     elif op == Op.LINE_DISTANCES:
-        line_distances(source, target, table, rows, scratch)
+        line_distances(source, target, table, rows)
     elif op == Op.STACK_DISTANCES:
-        stack_distances(source, target, table, rows, scratch)
+        stack_distances(source, target, table, rows)
     elif op == Op.UNTILT:
         untilt(source, target, scratch)
     elif op == Op.QUIETEN_RIM:

@@ -21,7 +21,7 @@ def stand_out(source: Cells, target: Cells, inner: int, outer: int, rows: range,
     """
     height, width = source.shape
     inner_gain_q16, outer_gain_q16 = 65536 // (2 * inner + 1), 65536 // (2 * outer + 1)
-    near, far = scratch[0:1], scratch[1:2]
+    near, far = scratch[0:1, -inner % LANES :], scratch[1:2, -outer % LANES :]  # so that the stores are aligned
     for x in range(0, width, LANES):
         cells = load(source, mirrored(rows.start - outer - 1, height), x)
         for y in range(rows.start - outer, rows.start + outer):

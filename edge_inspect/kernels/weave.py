@@ -1,7 +1,7 @@
 """The contrast of the threads: energies of the 2x2 Hadamard operators, relative to the tone."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import Lanes, add_saturating, load, repeated, store
+from edge_inspect.kernels.lanes import Lanes, add_saturating, load, prefetch, repeated, store
 from edge_inspect.kernels.logarithm import OCTAVE, log2
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, within
 from edge_inspect.kernels.zones import sum_down, sums_of_eight, sums_of_four
@@ -22,6 +22,7 @@ def _energies_down(source: Cells, y: int, side: int, sums: Cells) -> None:
         sum_above, difference_above = left + right, left - right
         down = across = diagonal = repeated(0)
         for row in range(1, side + 1):
+            prefetch(source, side * (y + 1) + row, x)
             left, right = load(source, side * y + row, x), load(source, side * y + row, x + 1)
             down += abs(sum_above - (left + right))
             across += abs(difference_above + (left - right))
