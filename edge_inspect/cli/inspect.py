@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,6 @@ from edge_inspect.detect.result import Result, Verdict
 from edge_inspect.errors import InspectError
 
 if TYPE_CHECKING:
-    from edge_inspect.detect.inspector import Inspector
     from edge_inspect.sources.source import Frame
 
 _ROW = "{:8}{:>6}  {:11} {:28} {}"
@@ -36,11 +34,14 @@ def inspect(
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.model import Model
     from edge_inspect.detect.overlay import overlay, save_picture
+    from edge_inspect.sources.judging import judge_each
 
-    inspector = Inspector(Model.load(model), threads, sensitivity)
+    fabric = Model.load(model)
+    inspector, size = Inspector(fabric, threads, sensitivity), (fabric.width, fabric.height)
+    grey = not (fabric.colour or folder)
     counts: Counter[str] = Counter()
     names: Counter[str] = Counter()
-    for outcome in _outcomes(inspector, sources, grey=not (inspector.model.colour or folder)):
+    for outcome in judge_each(sources, inspector.inspect, size=size, camera=fabric.camera, bits=fabric.bits, grey=grey):
         if isinstance(outcome, InspectError):
             options.complain(outcome)
             counts["not inspected"] += 1
@@ -54,40 +55,13 @@ def inspect(
             stem = Path(frame.source).stem + (f"-{frame.index:06}" if frame.time_s is not None else "")
             names[stem.lower()] += 1
             repeat = f"~{names[stem.lower()]}" if names[stem.lower()] > 1 else ""
-            picture = overlay(frame.pixels, result, inspector.heat(), inspector.model.excluded)
+            picture = overlay(frame.pixels, result, inspector.heat(), fabric.excluded)
             save_picture(folder / f"{stem}{repeat}.overlay.png", picture)
     if not as_json:
         click.echo(", ".join(f"{count} {name}" for name, count in counts.items()))
     if counts["not inspected"]:
         raise SystemExit(options.EXIT_ERROR)
     raise SystemExit(0 if counts[Verdict.GOOD] == counts.total() else options.EXIT_NOT_GOOD)
-
-
-def _outcomes(
-    inspector: Inspector, addresses: tuple[str, ...], *, grey: bool
-) -> Iterator[tuple[Frame, Result] | InspectError]:
-    from edge_inspect.sources.opening import open_source
-
-    model = inspector.model
-    for address in addresses:
-        try:
-            source = open_source(
-                address, size=(model.width, model.height), camera=model.camera, bits=model.bits, grey=grey
-            )
-        except InspectError as error:
-            yield error
-            continue
-        with source:
-            for frame in source:
-                if isinstance(frame, InspectError):
-                    yield frame
-                    continue
-                try:
-                    yield frame, inspector.inspect(frame.pixels)
-                except InspectError as error:
-                    yield InspectError(f"{frame.name}: {error}")
-                    if source.live or frame.time_s is not None:  # the next frame will be no different
-                        break
 
 
 def _json(frame: Frame, result: Result) -> str:

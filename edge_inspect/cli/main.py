@@ -1,17 +1,25 @@
 """The `edge-inspect` command."""
 
-import importlib
 import io
 import logging
 import os
-import pkgutil
 import sys
 from typing import Any
 
 import click
 
-from edge_inspect import cli
+from edge_inspect.cli.bench import bench
+from edge_inspect.cli.calibrate import calibrate
+from edge_inspect.cli.control import control
+from edge_inspect.cli.demo import demo
+from edge_inspect.cli.doctor import doctor
+from edge_inspect.cli.evaluate import evaluate
+from edge_inspect.cli.export import export
+from edge_inspect.cli.inspect import inspect
 from edge_inspect.cli.options import EXIT_ERROR, EXIT_INTERRUPTED, complain
+from edge_inspect.cli.report import report
+from edge_inspect.cli.run import run
+from edge_inspect.cli.texture import texture
 from edge_inspect.errors import InspectError
 
 
@@ -39,9 +47,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name can be any bytes
 
 
-# A command lives in the file of its own name.
-for _module in pkgutil.iter_modules(cli.__path__):
-    if _module.name != "main":
-        _command = getattr(importlib.import_module(f"{cli.__name__}.{_module.name}"), _module.name, None)
-        if isinstance(_command, click.Command):
-            main.add_command(_command)
+for _command in bench, calibrate, control, demo, doctor, evaluate, export, inspect, report, run, texture:
+    main.add_command(_command)

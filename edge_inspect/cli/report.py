@@ -20,7 +20,12 @@ _FORMATS: dict[str, Format] = {"html": "html", "htm": "html", "csv": "csv", "jso
 
 @click.command()
 @click.argument("log", type=options.PATH, required=False)
-@click.option("--config", type=options.PATH, help="A station's settings file, for its log and its grading.")
+@click.option(
+    "--config",
+    type=options.PATH,
+    envvar=options.STATION,
+    help="A station's settings file, for its log and its grading.",
+)
 @click.option("--roll", "name", help="The roll's name or number.  [default: the newest]")
 @click.option("-o", "--output", type=options.PATH, help="An .html, .csv or .json file.  [default: roll-NUMBER.html]")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")

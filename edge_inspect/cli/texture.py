@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +14,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.texture.settings import CLASSIFIERS, MAX_TILE_PX, METHODS, MIN_TILE_PX, Settings, needs_extra
 
 if TYPE_CHECKING:
-    from edge_inspect.sources.source import Frame
-    from edge_inspect.texture.model import Classification, TextureModel
+    pass
 
 _DOUBTFUL_SHARE = 0.9
 
@@ -64,12 +63,13 @@ def train(folder: Path, output: Path, **chosen: Any) -> None:
 @options.as_json
 def classify(path: Path, sources: tuple[str, ...], as_json: bool) -> None:
     """Name each picture's texture. Exits 2 if any could not be read or classified."""
+    from edge_inspect.sources.judging import judge_each
     from edge_inspect.texture.model import TextureModel
 
     model, failed = TextureModel.load(path), False
     width = max(map(len, [*model.labels, "LABEL"]))
     header = f"{'LABEL':{width}}  TILES  SOURCE\n"
-    for outcome in _outcomes(model, sources):
+    for outcome in judge_each(sources, model.classify, bits=model.settings.bits):
         if isinstance(outcome, InspectError):
             options.complain(outcome)
             failed = True
@@ -142,30 +142,6 @@ def tables(folder: Path, paper: str | None) -> None:
         if paper in (None, name):
             for text in module.Experiments(album).tables():
                 click.echo(text)
-
-
-def _outcomes(model: TextureModel, addresses: Iterable[str]) -> Iterator[tuple[Frame, Classification] | InspectError]:
-    from edge_inspect.sources.opening import open_source
-
-    for address in addresses:
-        try:
-            with open_source(address, bits=model.settings.bits) as source:
-                for frame in source:
-                    if isinstance(frame, InspectError):
-                        yield frame
-                        continue
-                    yield (outcome := _classified(model, frame))
-                    if isinstance(outcome, InspectError) and (source.live or frame.time_s is not None):
-                        break  # the next frame will be no larger
-        except InspectError as error:
-            yield error
-
-
-def _classified(model: TextureModel, frame: Frame) -> tuple[Frame, Classification] | InspectError:
-    try:
-        return frame, model.classify(frame.pixels)
-    except InspectError as error:
-        return InspectError(f"{frame.name}: {error}")
 
 
 def _spare(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

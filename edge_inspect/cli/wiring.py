@@ -162,7 +162,6 @@ def _extra(name: str) -> Iterator[None]:
 def _source(
     settings: Settings, fabrics: Fabrics, patient: bool, open_camera: Callable[[Setup], Source] | None
 ) -> Source:
-    from edge_inspect.sources.ahead import Ahead
     from edge_inspect.sources.opening import open_source
     from edge_inspect.sources.reopening import HUNG_S, Reopening
     from edge_inspect.sources.video import without_secrets
@@ -178,7 +177,7 @@ def _source(
     try:
         opened = reopen(fabrics.choice.setup)
         if not opened.live:
-            return Ahead(opened)
+            return opened
     except InspectError as error:
         if not patient:
             raise

@@ -1,4 +1,4 @@
-"""Several threads on one frame. Each has its own tasks, bands of the steps' rows, and takes another's only if that is late.
+"""Several threads on one frame. Each has its own bands of the steps' rows, and takes another's only if that is late.
 
 A thread thus keeps to one part of the frame, which stays in its cache. The integers are those of `steps.run`.
 """

@@ -70,6 +70,8 @@ class Camera(Capture, Adjustable):
             raise InspectError(f"{self.name}: it sends no frames. Check the cable; for a Pi camera, use `picamera`.")
 
     def _settle(self) -> dict[str, float]:
+        for control in self._automatics():  # an earlier opening has left them off
+            v4l2.reset(self._path, control)
         end_s = time.monotonic() + SETTLING_S
         while time.monotonic() < end_s:
             self._skip(1)
@@ -87,9 +89,11 @@ class Camera(Capture, Adjustable):
         return taken
 
     def _turn_off_automatics(self) -> None:
-        for control, off in v4l2.AUTOMATICS.values():
-            if v4l2.control_range(self._path, control):
-                v4l2.put(self._path, control, off)
+        for control, off in self._automatics().items():
+            v4l2.put(self._path, control, off)
+
+    def _automatics(self) -> dict[int, int]:
+        return {control: off for control, off in v4l2.AUTOMATICS.values() if v4l2.control_range(self._path, control)}
 
     def _apply(self, values: Mapping[str, float]) -> dict[str, float]:
         taken: dict[str, float] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edge_inspect.errors import InspectError
 from edge_inspect.sources import picamera, simulated, v4l2, video
+from edge_inspect.sources.ahead import Ahead
 from edge_inspect.sources.camera import Camera, UnlockedCamera
 from edge_inspect.sources.controls import Adjustable, AttachedCamera
 from edge_inspect.sources.images import Images
@@ -44,7 +45,7 @@ def open_source(
     source = _open(address, size, camera or {}, bits, grey)
     if isinstance(source, Adjustable):
         return RunningCamera(source)
-    return Newest(source) if source.live else source
+    return Newest(source) if source.live else Ahead(source)
 
 
 def attached_cameras() -> list[AttachedCamera]:

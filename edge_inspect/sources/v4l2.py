@@ -63,6 +63,12 @@ def put(path: str, control: int, value: int) -> None:
     _ask(path, _SET, control, value)
 
 
+def reset(path: str, control: int) -> None:
+    """Give a control the driver's default."""
+    *_, default, _ = _ask(path, _CONTROL, control)
+    put(path, control, default)
+
+
 def control_range(path: str, control: int) -> Range | None:
     """None if the camera has no such control, or none that can be set."""
     try:

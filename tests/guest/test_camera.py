@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from guest.devices import Vivid, encoded, shell
+from guest.devices import Vivid, encoded, shell, wait_until
 from support import HEIGHT, WIDTH, command, good_frames
 
 from edge_inspect import InspectError, Model
@@ -37,6 +37,16 @@ def test_calibration_locks_and_records_what_the_camera_chose(webcam, tmp_path):
     assert done.returncode == 0, done.stderr
     chosen = {"exposure": 250, "gain": 7, "focus": 0, "white_balance": 4000, "brightness": -1}
     assert Model.load(tmp_path / "model").camera == chosen
+    assert [webcam.get(name) for name in AUTOMATICS] == MANUAL
+
+
+def test_a_second_calibration_lets_the_camera_choose_again(webcam):
+    webcam.play(good_frames(1))
+    first_frame(webcam.path, camera=SETTINGS)
+    with ThreadPoolExecutor() as opener:
+        opening = opener.submit(first_frame, webcam.path)
+        wait_until(lambda: webcam.get("auto_exposure") != MANUAL[0])
+        opening.result()
     assert [webcam.get(name) for name in AUTOMATICS] == MANUAL
 
 
