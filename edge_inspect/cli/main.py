@@ -19,6 +19,7 @@ from edge_inspect.cli.inspect import inspect
 from edge_inspect.cli.options import EXIT_ERROR, EXIT_INTERRUPTED, complain
 from edge_inspect.cli.report import report
 from edge_inspect.cli.run import run
+from edge_inspect.cli.service import service
 from edge_inspect.cli.texture import texture
 from edge_inspect.errors import InspectError
 
@@ -47,5 +48,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name can be any bytes
 
 
-for _command in bench, calibrate, control, demo, doctor, evaluate, export, inspect, report, run, texture:
+for _command in bench, calibrate, control, demo, doctor, evaluate, export, inspect, report, run, service, texture:
     main.add_command(_command)

@@ -37,7 +37,7 @@ GAUGES = {
     "warp": Gauge(2.3, 500),
     "weft": Gauge(3.1, 500),
     "weave": Gauge(2.8, 500),
-    "weave spot": Gauge(2.3, 1000),
+    "weave spot": Gauge(2.3, 1400),
     "weave patch": Gauge(3.0, 1000),
     "weave wide": Gauge(4.2, 500),
     "hue": Gauge(2.5, 1600),
@@ -140,7 +140,7 @@ class Features:
         self._gauge("weave", self._distances("weave", Probe(weave)))
         level = program.add_layers(weave)
         for name, reaches in ("weave spot", (1, 3)), ("weave patch", (1, 7)):
-            self._gauge(name, self._distances(name, Probe(program.stand_out(level, reaches), least_spread=1)))
+            self._gauge(name, self._distances(name, Probe(program.stand_out(level, reaches), least_spread=1.5)))
         self._gauge("weave wide", self._distances("weave wide", Probe(program.zone_sums(weave, 4, 4))))
 
     def _hue(self) -> None:

@@ -13,7 +13,7 @@ from support import ROOT
 from edge_inspect.kernels import steps
 from edge_inspect.kernels.program import NO_COLOUR
 
-FLOATING_POINT = re.compile(r"\b(half|bfloat|float|double|fp128|x86_fp80)\b")
+FLOATING_POINT = re.compile(r"(?<![%.\w])(half|bfloat|float|double|fp128|x86_fp80)\b")
 
 
 def llvm_of(function, *arguments):
