@@ -139,6 +139,16 @@ def blank(cells, plane, rectangles):
     return cells
 
 
+def continue_stripes(cells, plane, rectangles):
+    for rectangle in rectangles:
+        covered = blank(cells, plane, rectangle[None]) == BLANK
+        if covered.any():
+            y, x = (places.min() - 1 if places.min() else places.max() + 1 for places in np.nonzero(covered))
+            padded = np.pad(cells.astype(int), (0, 1))
+            cells = np.where(covered, clamp(padded[y, :-1] + padded[:-1, x, None] - padded[y, x]), cells)
+    return cells
+
+
 def find_edge(cells, side, usual, deepest_px, selvedge_px):
     rows, cols = cells.shape
     limit = 4 * max(quantile(cells[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], 128), usual)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_inspect.kernels import blindness
-from edge_inspect.kernels.cloth import STAIRS
+from edge_inspect.kernels.cloth import LEFT, SIDE, STAIRS
 from edge_inspect.kernels.gauge import READING_SIZE, SPAN_Q6
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, Plane
 from edge_inspect.kernels.program import Program
@@ -72,6 +72,7 @@ class Features:
         self.readings = program.new(Plane(len(self.gauges), READING_SIZE))
         self.look = program.new(Plane(1, blindness.HUE + 2 * colour))
         self._tables, self._ruled, self._sensitivity = tables, ruled, sensitivity
+        self._fixed, self._edges = (tables.get(name, np.zeros((0, 4), np.int16)) for name in ("excluded", "edges"))
 
         half = program.halve(program.frame)
         self.contrasts = program.weave_contrasts(half)
@@ -88,8 +89,7 @@ class Features:
 
     def _find_cloth(self) -> Plane | None:
         """The rectangles that are not inspected: fixed ones first, then those that follow each edge."""
-        program = self.program
-        fixed, edges = (self._tables.get(name, np.zeros((0, 4), np.int16)) for name in ("excluded", "edges"))
+        program, fixed, edges = self.program, self._fixed, self._edges
         if not len(fixed) + len(edges):
             return None
         rectangles = program.new(Plane(len(fixed) + STAIRS * len(edges), 4))
@@ -107,10 +107,12 @@ class Features:
         fine = program.halve(half)
         program.log_tone(fine, TONE_FLOOR)
         self._level("tone", fine)
+        if self._ruled and self.rectangles and len(self._fixed):
+            program.continue_stripes(fine, self.rectangles._replace(rows=len(self._fixed)))
         middle = program.halve(fine)
         if self._ruled:
             levels = fine, middle, program.halve(middle)
-            tone_4, tone_8, tone_16 = (program.unrule(tone, self.rectangles) for tone in levels)
+            tone_4, tone_8, tone_16 = map(self._unruled, levels)
         else:
             tone_4, tone_8, tone_16 = fine, middle, program.untilt(program.halve(middle))
         distances = self._distances("tone 4", Probe(tone_4, 4, 4))
@@ -124,6 +126,14 @@ class Features:
         self._gauge("patch", self._distances("patch", Probe(program.stand_out(tone_16, (1, 7)))))
         program.blank(middle, self.rectangles, BLANK)
         program.brightness(middle, self.look.part(0, blindness.BRIGHTNESS))
+
+    def _unruled(self, tone: Plane) -> Plane:
+        """Along the cloth's edges first. Then the background can be cleared, before it would smear across the cloth."""
+        down = not (self._edges[:, SIDE] < LEFT).any()
+        once = self.program.unrule(tone, down=down)
+        if self.rectangles and len(self._edges):
+            self.program.blank(once, self.rectangles.part(len(self._fixed))._replace(rows=STAIRS * len(self._edges)), 0)
+        return self.program.unrule(once, down=not down)
 
     def _slits(self, half: Plane, name: str, *, down: bool) -> None:
         """Broken ends and bars: the log tone along slits of 2 by 96 px, compared with their neighbours."""
@@ -146,10 +156,8 @@ class Features:
     def _hue(self) -> None:
         """The same tone in another colour: two opponent channels over zones of about 15 and 35 px."""
         hue = self._centred("hue", self.program.halve(self.program.hues()), blindness.HUE)
-        self._gauge("hue", self._distances("hue", Probe(hue, least_spread=HUE_SPREAD)))
-        self._gauge(
-            "hue wide", self._distances("hue wide", Probe(self.program.zone_sums(hue, 4, 4), least_spread=HUE_SPREAD))
-        )
+        for name, zones in ("hue", hue), ("hue wide", self.program.zone_sums(hue, 4, 4)):
+            self._gauge(name, self._distances(name, Probe(zones, least_spread=HUE_SPREAD)))
 
     def _level(self, name: str, plane: Plane) -> None:
         self.levelled[name] = plane

@@ -1,7 +1,7 @@
 """Finding where the cloth ends, and blanking what lies beyond."""
 
 from edge_inspect.kernels.jit import inlined, kernel
-from edge_inspect.kernels.planes import INT16_MAX, Cells, Record
+from edge_inspect.kernels.planes import CELL_MAX, INT16_MAX, Cells, Record
 from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 
 TOP, BOTTOM, LEFT, RIGHT = range(4)
@@ -64,12 +64,33 @@ def _touching(begin: int, end: int, origin: int, size: int, step: int, cells: in
     return range(max((begin - origin - size) // step + 1, 0), min((end - 1 - origin) // step + 1, cells))
 
 
+@inlined
+def _covered(cells: Cells, plane: Record, rectangle: Cells) -> tuple[range, range]:
+    """The rows and columns of the cells that depend on a pixel in the rectangle."""
+    rows = _touching(rectangle[1], rectangle[3], plane["top"], plane["height"], plane["step_y"], cells.shape[0])
+    return rows, _touching(rectangle[0], rectangle[2], plane["left"], plane["width"], plane["step_x"], cells.shape[1])
+
+
 @kernel
 def blank(cells: Cells, plane: Record, rectangles: Cells, value: int) -> None:
     """Set to `value` every cell that depends on a pixel in one of the rectangles."""
-    for i in range(rectangles.shape[0]):
-        left, top, right, bottom = rectangles[i, 0], rectangles[i, 1], rectangles[i, 2], rectangles[i, 3]
-        columns = _touching(left, right, plane["left"], plane["width"], plane["step_x"], cells.shape[1])
-        for y in _touching(top, bottom, plane["top"], plane["height"], plane["step_y"], cells.shape[0]):
+    for rectangle in rectangles:
+        rows, columns = _covered(cells, plane, rectangle)
+        for y in rows:
             for x in columns:
                 cells[y, x] = value
+
+
+@kernel
+def continue_stripes(cells: Cells, plane: Record, rectangles: Cells) -> None:
+    """Fill those cells from the row and the column beside each rectangle, within ±CELL_MAX."""
+    for rectangle in rectangles:
+        rows, columns = _covered(cells, plane, rectangle)
+        beside_y = rows.start - 1 if rows.start else rows.stop
+        beside_x = columns.start - 1 if columns.start else columns.stop
+        has_row, has_column = 0 <= beside_y < cells.shape[0], 0 <= beside_x < cells.shape[1]
+        for y in rows:
+            for x in columns:
+                value = (cells[beside_y, x] if has_row else 0) + (cells[y, beside_x] if has_column else 0)
+                value -= cells[beside_y, beside_x] if has_row and has_column else 0
+                cells[y, x] = min(max(value, -CELL_MAX), CELL_MAX)

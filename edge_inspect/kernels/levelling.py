@@ -100,14 +100,14 @@ def unrule_down(source: Cells, target: Cells, rows: range) -> None:
 
 
 @kernel
-def unrule_across(plane: Cells, rows: range, scratch: Cells) -> None:
+def unrule_across(source: Cells, target: Cells, rows: range, scratch: Cells) -> None:
     """Subtract the mean of the 16 cells on either side, which removes stripes along x."""
-    width = plane.shape[1]
+    width = source.shape[1]
     for y in rows:
         for x in range(0, width, LANES):
-            store(scratch, 0, RULING_REACH + x, load(plane, y, x))
+            store(scratch, 0, RULING_REACH + x, load(source, y, x))
         mirror_ends(scratch, width, RULING_REACH)
         for x in range(0, width, LANES):
             before = sum_across(scratch, 0, x, RULING_REACH)
             after = sum_across(scratch, 0, x + RULING_REACH + 1, RULING_REACH)
-            store(plane, y, x, _less_mean(load(plane, y, x), before, after))
+            store(target, y, x, _less_mean(load(source, y, x), before, after))

@@ -127,12 +127,13 @@ class Program:
     def quieten_rim(self, plane: Plane, gains_q8: Cells) -> None:
         self._add(Op.QUIETEN_RIM, plane, table=_check_shape(gains_q8, 4, RIM_CELLS))
 
-    def unrule(self, source: Plane, rectangles: Plane | None) -> Plane:
+    def unrule(self, source: Plane, *, down: bool) -> Plane:
         target = self.new(source)
-        self._add(Op.UNRULE_DOWN, target, source)
-        self.blank(target, rectangles, 0)  # or the background would smear across the cloth
-        self._add(Op.UNRULE_ACROSS, target)
+        self._add(Op.UNRULE_DOWN if down else Op.UNRULE_ACROSS, target, source)
         return target
+
+    def continue_stripes(self, plane: Plane, rectangles: Plane) -> None:
+        self._add(Op.CONTINUE_STRIPES, plane, rectangles)
 
     def centre(self, plane: Plane, expected: Cells, levels: Plane) -> None:
         _check_shape(expected, plane.layers, 2)

@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 import numpy as np
 
 from edge_inspect.kernels.blindness import blindness
-from edge_inspect.kernels.cloth import STAIRS, blank, find_edge
+from edge_inspect.kernels.cloth import STAIRS, blank, continue_stripes, find_edge
 from edge_inspect.kernels.distance import line_distances, square_distances, stack_distances
 from edge_inspect.kernels.gauge import locate, read_gauge
 from edge_inspect.kernels.hue import hues
@@ -46,6 +46,7 @@ class Op(IntEnum):
     EXCLUDE = auto()
     FIND_EDGE = auto()
     BLANK = auto()
+    CONTINUE_STRIPES = auto()
     READ_GAUGE = auto()
     LOCATE = auto()
     BLINDNESS = auto()
@@ -96,7 +97,7 @@ def run_step(
     elif op == Op.UNRULE_DOWN:
         unrule_down(source, target, rows)
     elif op == Op.UNRULE_ACROSS:
-        unrule_across(target, rows, scratch)
+        unrule_across(source, target, rows, scratch)
     elif op == Op.SQUARE_DISTANCES:
         square_distances(source, target, table, rows)
     elif op == Op.LINE_DISTANCES:
@@ -119,6 +120,8 @@ def run_step(
         find_edge(source, table[0], target[value : value + STAIRS], scratch)
     elif op == Op.BLANK:
         blank(target, planes[step["target"]], source, value)
+    elif op == Op.CONTINUE_STRIPES:
+        continue_stripes(target, planes[step["target"]], source)
     elif op == Op.READ_GAUGE:
         read_gauge(source, planes[step["source"]], table[0], target[0], scratch)
     elif op == Op.LOCATE:

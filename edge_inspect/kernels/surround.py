@@ -5,8 +5,6 @@ from edge_inspect.kernels.lanes import Lanes, load, multiply_high, store
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, mirror_ends, mirrored
 from edge_inspect.kernels.zones import sum_across
 
-MOST_REACH = 7  # so that a zone's side of cells within ±CELL_MAX adds up within int16
-
 
 @inlined
 def _mean(cells: Lanes, reach: int, gain_q16: int) -> Lanes:
@@ -17,7 +15,8 @@ def _mean(cells: Lanes, reach: int, gain_q16: int) -> Lanes:
 def stand_out(source: Cells, target: Cells, inner: int, outer: int, rows: range, scratch: Cells) -> None:
     """The mean of the cells up to `inner` away, less the mean of those up to `outer` away.
 
-    Borders are mirrored. Each direction's mean rounds down, and the result is within ±CELL_MAX.
+    Borders are mirrored. A reach is at most 7, so that cells within ±CELL_MAX add up within int16.
+    Each direction's mean rounds down, and the result is within ±CELL_MAX.
     """
     height, width = source.shape
     inner_gain_q16, outer_gain_q16 = 65536 // (2 * inner + 1), 65536 // (2 * outer + 1)

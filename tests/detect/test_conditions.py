@@ -214,13 +214,28 @@ def test_cloth_that_wanders_between_its_selvedges(background, turned):
     assert inspector.inspect(view(stained, 700)).verdict == "blind"
 
 
-def test_an_excluded_region_is_ignored_and_its_neighbours_are_not():
+@pytest.mark.parametrize("turned", [False, True])
+def test_checks_between_selvedges(turned):
+    def view(frame, shift, seed=0):
+        seen = with_selvedges(frame, 90 + shift, 560 + shift, "roller", seed)
+        return seen.T if turned else seen
+
+    cloth = {"width": 640, "pattern": "checks"}
+    inspector = Inspector(calibrate(view(f, i % 5 * 3, i) for i, f in enumerate(good_frames(24, **cloth))))
+    assert_quiet(inspector, (view(f, 4 * i - 50, i) for i, f in enumerate(good_frames(25, seed=2, **cloth))))
+    assert_found(
+        inspector.inspect(view(flawed_frame("hole", 140, 100, **cloth), 0)), *(140, 100)[:: -1 if turned else 1]
+    )
+
+
+@pytest.mark.parametrize("pattern", ["plain", "checks"])
+def test_an_excluded_region_is_ignored_and_its_neighbours_are_not(pattern):
     rng = np.random.default_rng(0)
 
     def with_label(frame):
         frame[30:80, 40:120] = rng.integers(256)
         return frame
 
-    inspector = Inspector(calibrate(map(with_label, good_frames(16)), exclude=[(40, 30, 80, 50)]))
-    assert_quiet(inspector, map(with_label, good_frames(20, seed=2)))
-    assert_found(inspector.inspect(with_label(flawed_frame("hole", 130, 60))), 130, 60)
+    inspector = Inspector(calibrate(map(with_label, good_frames(16, pattern=pattern)), exclude=[(40, 30, 80, 50)]))
+    assert_quiet(inspector, map(with_label, good_frames(20, seed=2, pattern=pattern)))
+    assert_found(inspector.inspect(with_label(flawed_frame("hole", 130, 60, pattern=pattern))), 130, 60)

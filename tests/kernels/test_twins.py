@@ -161,7 +161,16 @@ def test_quietening_the_rim(cells, seed):
 @given(planes(smallest=4))
 def test_unruling(cells):
     bench = Bench()
-    assert_equal(bench.result(bench.program.unrule(bench.given(cells), None)), naive.unrule(cells[0]))
+    once = bench.program.unrule(bench.given(cells), down=True)
+    assert_equal(bench.result(bench.program.unrule(once, down=False)), naive.unrule(cells[0]))
+
+
+@given(planes(), seeds)
+def test_continuing_stripes(cells, seed):
+    bench, corners = Bench(), np.sort(np.random.default_rng(seed).integers(-30, 150, (3, 2, 2)), axis=1).reshape(3, 4)
+    plane = bench.given(cells, left=-1, top=-1, width=3, height=3)
+    bench.program.continue_stripes(plane, bench.given(corners[None]))
+    assert_equal(bench.result(plane), naive.continue_stripes(cells[0], plane, corners))
 
 
 @pytest.mark.parametrize(
