@@ -150,10 +150,12 @@ def _save_doubts(calibration: Calibration, sample: Sample, output: Path) -> list
     folder = output.with_name(f"{output.name}-review")
     for stale in [*folder.glob("left-out-*.jpg"), *folder.glob("fixed-marks.jpg")]:
         stale.unlink()
+    if not (calibration.left_out or calibration.marks):
+        return []
     inspector = Inspector(calibration.model)
     for number, frame in enumerate(calibration.left_out, 1):
         result = inspector.inspect(frame.pixels)
         save_picture(folder / f"left-out-{number}.jpg", overlay(frame.pixels, result, inspector.heat()))
     if calibration.marks:
         save_picture(folder / "fixed-marks.jpg", with_marks(sample.frames[0].pixels, calibration.marks))
-    return [f"Pictures of these are in {folder}."] if calibration.left_out or calibration.marks else []
+    return [f"Pictures of these are in {folder}."]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated, Literal, Self
@@ -64,6 +64,10 @@ class Model:
         """Fixed regions that are not inspected."""
         corners = self.tables["excluded"].tolist() if "excluded" in self.tables else []
         return tuple(Box(left, top, right - left, bottom - top) for left, top, right, bottom in corners)
+
+    def with_tables(self, tables: Mapping[str, Cells]) -> Self:
+        """A new model in which these tables are added or replaced."""
+        return replace(self, tables={**self.tables, **tables})
 
     def features(self, sensitivity: float = 1) -> Features:
         return Features(

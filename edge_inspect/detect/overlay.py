@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge_inspect.detect.result import Box, Result, Verdict
 from edge_inspect.files import write_atomically
-from edge_inspect.frames import Pixels, grey
+from edge_inspect.frames import Pixels
 from edge_inspect.kernels.gauge import THRESHOLD
 
 WARM_SCORE, HOT_SCORE = 600, 3000
@@ -57,7 +57,7 @@ def save_picture(path: Path, picture: Pixels) -> None:
 
 
 def _bgr(frame: Pixels) -> Pixels:
-    return frame.copy() if frame.ndim == 3 else np.asarray(cv2.cvtColor(grey(frame), cv2.COLOR_GRAY2BGR))
+    return frame.copy() if frame.ndim == 3 else np.asarray(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
 
 
 def _label_box(picture: Pixels, box: Box, text: str, colour: tuple[int, int, int]) -> None:

@@ -15,6 +15,7 @@ from edge_inspect.doctor.speed import Line, check_speed, inspection_rate
 from edge_inspect.errors import InspectError
 from edge_inspect.line.clock import Clock
 from edge_inspect.line.events import State
+from edge_inspect.line.fabrics import setup_for
 from edge_inspect.line.shelf import Shelf
 from edge_inspect.outputs.control import Answer, Look, ask
 from edge_inspect.outputs.memory import Choices, Memory
@@ -67,8 +68,7 @@ def examine(
                 raise InspectError("the running station holds the camera at its own size. Stop it to try another.")
             sight = msgspec.convert(ask(settings.socket, Look(), LOOK_S).sight, Sight)
         else:
-            setup = Setup((model.width, model.height), model.camera, model.bits, not model.colour) if model else None
-            setup = setup or Setup(settings.camera.size if is_own else None)
+            setup = setup_for(model) if model else Setup(settings.camera.size if is_own else None)
             sight = _look(address, replace(setup, size=size or setup.size))
     except InspectError as error:
         yield Check("picture", Level.PROBLEM, str(error))

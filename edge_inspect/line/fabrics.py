@@ -33,6 +33,10 @@ class Choice:
     """The camera was set by hand. The inspector did not learn such pictures, so it must not judge them."""
 
 
+def setup_for(model: Model) -> Setup:
+    return Setup((model.width, model.height), model.camera, model.bits, not model.colour)
+
+
 class Fabrics:
     """`size` is what to ask of the camera for a calibration; without it, the size in use is kept."""
 
@@ -152,8 +156,7 @@ class Fabrics:
         return "\n".join([*calibration.summary(), f"The fabric is now {self.choice.name}."])
 
     def _use(self, name: str, model: Model, sensitivity: float) -> None:
-        setup = Setup((model.width, model.height), model.camera, model.bits, not model.colour)
-        self.choice = Choice(name, sensitivity, Inspector(model, self._threads, sensitivity), setup=setup)
+        self.choice = Choice(name, sensitivity, Inspector(model, self._threads, sensitivity), setup=setup_for(model))
 
     def _work(self) -> None:
         while True:

@@ -1,7 +1,6 @@
 """Learning on which sides the cloth ends inside the view."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -58,7 +57,7 @@ def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
     allowed = np.maximum(rises, SELVEDGE_SCORE * widest.robust_spans())
 
     def shows() -> bool:
-        readings = thresholds.read(replace(draft, tables={**draft.tables, "edges": edges}), frames)
+        readings = thresholds.read(draft.with_tables({"edges": edges}), frames)
         return bool(np.mean((readings.rises(widest.floors) > allowed).any(axis=1)) > STRAY_SHARE)
 
     for edge in edges:

@@ -1,7 +1,6 @@
 """Teaching a model good cloth on which it raised false alarms."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -41,14 +40,14 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample) -> Model:
         if reason not in (None, Reason.ANOTHER_CLOTH) or quality.flaws(model, [kept.pixels])[0]:
             raise InspectError(f"{kept.name}: the frame does not show the cloth well. Mend the light or the focus.")
     pixels = [kept.pixels for kept in sample.frames]
-    model = replace(model, tables={**model.tables, **_more_means(model, pixels)})
+    model = model.with_tables(_more_means(model, pixels))
 
     readings = thresholds.read(model, pixels)
     floors, spans = np.vstack([model.tables[f"{name} gauge"] for name in model.features().gauges]).T / [[1], [64]]
     needed = readings.rises(floors).max(axis=0) / QUIET_SHARE
     looks = np.vstack([model.tables["looks"], readings.looks])
     tables = thresholds.gauge_tables(floors, np.maximum(spans, needed)) | {"looks": cluster(looks, MOST_LOOKS)[0]}
-    extended = replace(model, tables={**model.tables, **tables})
+    extended = model.with_tables(tables)
     inspector = Inspector(extended)
     if (needed > MOST_RAISE * spans).any() or any(inspector.inspect(p).verdict != Verdict.GOOD for p in pixels):
         raise InspectError(

@@ -48,7 +48,7 @@ def learn(
     height, width = kept[0].pixels.shape[:2]
     colour = quality.has_colour(_pixels(kept))
     draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
-    draft = _with(draft, learn_edges(draft, _pixels(kept)))
+    draft = draft.with_tables(learn_edges(draft, _pixels(kept)))
     kept, left_out = _drop_flawed(draft, kept)
     if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
         raise InspectError(
@@ -57,7 +57,7 @@ def learn(
         )
     draft = replace(draft, ruled=is_ruled(Planes(draft, spread(_pixels(kept), 4))))
     if "edges" in draft.tables:
-        draft = _with(draft, {"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
+        draft = draft.with_tables({"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
 
     held_out = _held_out(draft, _pixels(kept))
     if odd := _odd_frames(held_out):
@@ -67,8 +67,8 @@ def learn(
     draft, marks = _fit(draft, _pixels(kept))
     readings = thresholds.read(draft, _pixels(kept))
     spans = np.maximum(*(each.spans(min(sample.views, len(kept))) for each in (held_out, readings)))
-    draft = _with(draft, thresholds.gauge_tables(readings.floors, spans))
-    model = _with(draft, {"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
+    draft = draft.with_tables(thresholds.gauge_tables(readings.floors, spans))
+    model = draft.with_tables({"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
     return Calibration(model, len(kept), sample.views, left_out, marks)
 
 
@@ -86,9 +86,9 @@ def _drop_flawed(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftO
 def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
     frames = spread(frames, max(FITTED_PIXELS // (draft.width * draft.height), MIN_FRAMES))
     fields, marks = learn_fields(Planes(draft, frames), ruled=draft.ruled)
-    draft = _with(draft, fields)
-    draft = _with(draft, learn_metrics(draft, frames))
-    return _with(draft, learn_rims(draft, frames)), marks
+    draft = draft.with_tables(fields)
+    draft = draft.with_tables(learn_metrics(draft, frames))
+    return draft.with_tables(learn_rims(draft, frames)), marks
 
 
 def _held_out(draft: Model, frames: list[Pixels]) -> Readings:
@@ -126,10 +126,6 @@ def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[s
     if len(corners) > MOST_EXCLUDED:
         raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MOST_EXCLUDED}.")
     return {"excluded": np.array(corners, np.int16)} if corners else {}
-
-
-def _with(draft: Model, tables: Mapping[str, Cells]) -> Model:
-    return replace(draft, tables={**draft.tables, **tables})
 
 
 def _pixels(kept: Iterable[Kept]) -> list[Pixels]:
