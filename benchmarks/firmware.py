@@ -16,7 +16,7 @@ from pathlib import Path
 import edge_inspect
 from edge_inspect.firmware.export import export_model
 from edge_inspect.firmware.targets import TARGETS
-from edge_inspect.sources.simulated import open_simulated
+from edge_inspect.simulation.camera import open_simulated
 from edge_inspect.sources.source import Frame
 
 EXAMPLE = Path(__file__).parents[1] / "firmware_models/bare_metal"

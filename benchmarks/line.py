@@ -17,17 +17,18 @@ import cv2
 import numpy as np
 
 from edge_inspect import Inspector, Model, calibrate, read_image
+from edge_inspect.core.events import Alarm, Output
+from edge_inspect.fabrics.manager import FabricManager
 from edge_inspect.frames import Pixels, grey
-from edge_inspect.line.events import Alarm, Output
-from edge_inspect.line.fabrics import Fabrics
-from edge_inspect.line.loop import Links, Loop
-from edge_inspect.line.watch import Machine, Watch, new_roll
+from edge_inspect.inspection.roll_inspection import LineSettings, RollInspection, new_roll
+from edge_inspect.outputs.links import Links
 from edge_inspect.outputs.serial_port import SerialPort, SerialSettings
 from edge_inspect.roll.log import Log
-from edge_inspect.sources.fabric import Fabric, Flaw
-from edge_inspect.sources.newest import Newest
-from edge_inspect.sources.simulated import Simulated
+from edge_inspect.simulation.camera import Simulated
+from edge_inspect.simulation.cloth import Fabric, Flaw
+from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.source import Frame, Source
+from edge_inspect.station.loop import Loop
 
 MM_PER_PX = 0.5
 main = click.Group()
@@ -38,16 +39,16 @@ def learnt(width: int, height: int) -> Model:
     return calibrate(camera.picture(i * height) for i in range(24))
 
 
-def watched(model: Model, frames: Iterable[Pixels], *, still: bool = False) -> tuple[list[int], int, int]:
+def inspected(model: Model, frames: Iterable[Pixels], *, still: bool = False) -> tuple[list[int], int, int]:
     """The places of the alarms, the number of stops, and the number of blind frames."""
-    inspector, watch = Inspector(model), Watch(Machine(), new_roll("benchmark", MM_PER_PX))
+    inspector, inspection = Inspector(model), RollInspection(LineSettings(), new_roll("benchmark", MM_PER_PX))
     outcomes, blind = [], 0
     for i, frame in enumerate(frames):
         result = inspector.inspect(frame)
         blind += result.reason is not None
-        if (outcome := watch.see(i, frame, i / 30, result, still=still)).events:
+        if (outcome := inspection.see(i, frame, i / 30, result, still=still)).events:
             outcomes.append(outcome)
-    outcomes.append(watch.finish())
+    outcomes.append(inspection.finish())
     places = [event.finding.along_px for each in outcomes for event in each.events if isinstance(event, Alarm)]
     return places, sum(each.stop is not None for each in outcomes), blind
 
@@ -68,7 +69,7 @@ def clean(frames: int) -> None:
                 memory.append(f"{resident_mb():.1f}")
             yield camera.picture(20 * i)
 
-    alarms, stops, blind = watched(learnt(320, 240), pictures())
+    alarms, stops, blind = inspected(learnt(320, 240), pictures())
     print(f"{frames} frames: {len(alarms)} warnings, {stops} stops, {blind} blind; MB at each fifth: {memory}")
 
 
@@ -88,11 +89,11 @@ def strips(folder: Path) -> None:
 
     exact, worst, warnings, stops, blind = 0, 0, 0, 0, 0
     for strip in good:
-        false, stopped, unseen = watched(model, moved(strip))
+        false, stopped, unseen = inspected(model, moved(strip))
         warnings, stops, blind, holed = warnings + len(false), stops + stopped, blind + unseen, strip.copy()
         for x in holes:
             cv2.circle(holed, (x, int(random.integers(40, len(strip) - 40))), 6, 30, cv2.FILLED)
-        places = np.array(watched(model, moved(holed))[0])
+        places = np.array(inspected(model, moved(holed))[0])
         errors = [abs(places + first - x) for x in holes]
         exact += sum((error <= length / 100).sum() == 1 for error in errors)
         worst = max(worst, *(error.min(initial=length) for error in errors))
@@ -119,8 +120,8 @@ def latency(alarms: int) -> None:
             arrived.append(frame := Frame(pictures[len(arrived) % len(pictures)].copy(), self.name, len(arrived)))
             return frame if len(heard) < alarms else None
 
-    fabrics = Fabrics.of(learnt(640, 480))
-    inspect = fabrics.choice.inspector.inspect
+    fabrics = FabricManager.of(learnt(640, 480))
+    inspect = fabrics.active.inspector.inspect
 
     def timed(pixels: Pixels) -> object:
         start_s, result = time.monotonic(), inspect(pixels)
@@ -132,10 +133,10 @@ def latency(alarms: int) -> None:
             if b"DEFECT" in line:
                 heard.setdefault(int(line.split(b"frame=")[1].split()[0]), time.monotonic())
 
-    fabrics.choice.inspector.inspect = timed
+    fabrics.active.inspector.inspect = timed
     (far, near), links = pty.openpty(), Links()
     threading.Thread(target=listen, daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder, Newest(Camera()) as source:
+    with tempfile.TemporaryDirectory() as folder, LatestFrame(Camera()) as source:
         outputs: list[Output] = [SerialPort(SerialSettings(os.ttyname(near)), links.commands, links.notices)]
         Loop(fabrics, source, [*outputs, Log(Path(folder, "log"), links.notices)], links=links).run()
     extra = [1000 * (at_s - arrived[i].arrived_s - inspected[id(arrived[i].pixels)]) for i, at_s in heard.items()]

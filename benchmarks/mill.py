@@ -19,12 +19,12 @@ import numpy as np
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from edge_inspect import Box, Kind
-from edge_inspect.line.events import Alarm, Event, Finding, Roll, State, Status
-from edge_inspect.line.loop import HEARTBEAT_S
+from edge_inspect.core.events import Alarm, Event, Finding, Roll, State, Status
 from edge_inspect.outputs.mqtt.publisher import Mqtt
 from edge_inspect.outputs.mqtt.settings import MqttSettings
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.log import Log
+from edge_inspect.station.loop import HEARTBEAT_S
 
 STATIONS_PER_PROCESS = 50  # paho cannot use more than 1,024 files
 CONNECTING_S = 3

@@ -19,13 +19,13 @@ import click
 import numpy as np
 
 from edge_inspect import Kind, calibrate
-from edge_inspect.cli import wiring
-from edge_inspect.line.events import Alarm, Finding, Roll
+from edge_inspect.core.events import Alarm, Finding, Roll
 from edge_inspect.roll.log import Log
 from edge_inspect.settings import Settings
-from edge_inspect.sources.fabric import Fabric
-from edge_inspect.sources.simulated import FRAME_RATE, Simulated
+from edge_inspect.simulation.camera import FRAME_RATE, Simulated
+from edge_inspect.simulation.cloth import Fabric
 from edge_inspect.sources.source import Frame, Source
+from edge_inspect.station import assembly
 
 WIDTH, HEIGHT, STEP_PX = 1920, 1080, 20
 PORT = 8479
@@ -55,7 +55,7 @@ class Timed(Source):
 
 @contextlib.contextmanager
 def serving(settings: Settings, log: Path | None = None, source: Source | None = None) -> Iterator[None]:
-    with wiring.station(
+    with assembly.station(
         settings.changed("web", listen=PORT), log=log, open_camera=source and (lambda _: source)
     ) as loop:
         thread = threading.Thread(target=loop.run)
@@ -157,7 +157,7 @@ def _write_roll(path: Path, defects: int) -> None:
         log.send(Roll("0" * 32, "long", "", 0.5, 0, length_px, WIDTH, length_px))
         for i in range(first, min(first + 1000, defects)):
             place = i * length_px // defects, choose.randrange(WIDTH)
-            log.send(Alarm(Finding(i + 1, choose.choice(list(Kind)), 2000, *place, 20, 20), i, None, 0.5, picture))
+            log.send(Alarm(Finding(i + 1, choose.active(list(Kind)), 2000, *place, 20, 20), i, None, 0.5, picture))
         log.close(time.monotonic() + 60)
 
 

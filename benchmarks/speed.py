@@ -19,8 +19,8 @@ import numpy as np
 
 from edge_inspect import Inspector, calibrate
 from edge_inspect.frames import Pixels
-from edge_inspect.sources.fabric import Fabric, scattered_flaws
-from edge_inspect.sources.simulated import Simulated
+from edge_inspect.simulation.camera import Simulated
+from edge_inspect.simulation.cloth import Fabric, scattered_flaws
 
 COMMAND = Path(sysconfig.get_path("scripts"), "edge-inspect")
 HD = (1920, 1080)

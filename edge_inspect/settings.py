@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
+from edge_inspect.core.section import Section
 from edge_inspect.errors import InspectError
-from edge_inspect.line.rules import StopLimits, WarnLimits
-from edge_inspect.line.table import Table
-from edge_inspect.line.travel_settings import TravelSettings
+from edge_inspect.inspection.rules import StopLimits, WarnLimits
+from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.outputs.gpio import GpioSettings
 from edge_inspect.outputs.modbus.settings import ModbusSettings
 from edge_inspect.outputs.mqtt.settings import FILES, MqttSettings
@@ -27,28 +27,28 @@ _Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
 _Side = Annotated[int, Meta(ge=64, le=16384)]
 
 
-class StationSettings(Table):
+class StationSettings(Section):
     folder: _Text | None = None
     """For the log, the fabrics and the socket. By default it is beside the settings file, and named after it."""
     socket: _Text | None = None
     log_mb: Annotated[float, Meta(ge=1, le=1e6)] = 500
 
 
-class CameraSettings(Table):
+class CameraSettings(Section):
     source: _Text | Annotated[int, Meta(ge=0)] = 0
     size: tuple[_Side, _Side] | None = None
     mm_per_px: Annotated[float, Meta(ge=0.001, le=100)] | None = None
     timeout_s: Annotated[float, Meta(ge=0.2, le=600)] = 0.7
 
 
-class DetectorSettings(Table):
+class DetectorSettings(Section):
     model: _Text | None = None
     sensitivity: Annotated[float, Meta(ge=0.25, le=4)] = 1
     strong_score: Annotated[int, Meta(ge=1000)] = 3000
     threads: Annotated[int, Meta(ge=1, le=64)] = 1
 
 
-class Settings(Table):
+class Settings(Section):
     station: StationSettings = field(default_factory=StationSettings)
     camera: CameraSettings = field(default_factory=CameraSettings)
     detector: DetectorSettings = field(default_factory=DetectorSettings)
@@ -86,12 +86,12 @@ class Settings(Table):
     def socket(self) -> Path | None:
         return Path(self.station.socket) if self.station.socket else self.folder and self.folder / "control.sock"
 
-    def changed(self, table: str, **values: Any) -> "Settings":
+    def changed(self, section: str, **values: Any) -> "Settings":
         """With these keys of one table set. None leaves a key as it is."""
         if not (given := {key: value for key, value in values.items() if value is not None}):
             return self
-        tables = msgspec.to_builtins(self)
-        return _checked(tables | {table: (tables[table] or {}) | given})
+        sections = msgspec.to_builtins(self)
+        return _checked(sections | {section: (sections[section] or {}) | given})
 
 
 def load_settings(path: Path) -> Settings:
@@ -127,51 +127,55 @@ def load_settings(path: Path) -> Settings:
     return settings.changed("detector", model=placed(settings.detector.model))
 
 
-def _checked(tables: dict[str, Any]) -> Settings:
+def _checked(sections: dict[str, Any]) -> Settings:
     known = list(_keys(Settings))
-    for table, key in _given(tables):
-        if (table, key) not in known:
-            raise InspectError(f"{_named(table, key)} is unknown. Did you mean {_named(*_nearest(table, key, known))}?")
+    for section, key in _given(sections):
+        if (section, key) not in known:
+            raise InspectError(
+                f"{_named(section, key)} is unknown. Did you mean {_named(*_nearest(section, key, known))}?"
+            )
     try:
-        return msgspec.convert(tables, Settings)
+        return msgspec.convert(sections, Settings)
     except msgspec.ValidationError as error:
         what, _, where = str(error).partition(" - at `$.")
-        table, _, key = where.rstrip("`").partition(".")
-        choices = _choices(table, key.partition("[")[0]) if "enum value" in what else ""
-        place = f"{_named(table, key)}: " if table else ""
+        section, _, key = where.rstrip("`").partition(".")
+        choices = _choices(section, key.partition("[")[0]) if "enum value" in what else ""
+        place = f"{_named(section, key)}: " if section else ""
         raise InspectError(f"{place}{what.replace(' | null', '')}.{choices}") from error
 
 
-def _keys(kind: type[Table], table: str = "") -> Iterator[tuple[str, str]]:
+def _keys(kind: type[Section], section: str = "") -> Iterator[tuple[str, str]]:
     for member in msgspec.structs.fields(kind):
-        yield table, member.name
-        if inner := _table_of(member.type):
+        yield section, member.name
+        if inner := _section_of(member.type):
             yield from _keys(inner, member.name)
 
 
-def _table_of(hint: Any) -> type[Table] | None:
-    return next((k for k in (hint, *typing.get_args(hint)) if isinstance(k, type) and issubclass(k, Table)), None)
+def _section_of(hint: Any) -> type[Section] | None:
+    return next((k for k in (hint, *typing.get_args(hint)) if isinstance(k, type) and issubclass(k, Section)), None)
 
 
-def _given(tables: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for table, keys in tables.items():
-        yield "", table
-        yield from ((table, key) for key in (keys if isinstance(keys, dict) else ()))
+def _given(sections: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for section, keys in sections.items():
+        yield "", section
+        yield from ((section, key) for key in (keys if isinstance(keys, dict) else ()))
 
 
-def _nearest(table: str, key: str, known: list[tuple[str, str]]) -> tuple[str, str]:
+def _nearest(section: str, key: str, known: list[tuple[str, str]]) -> tuple[str, str]:
     """A key of the same table wins a tie, but one that is only in the wrong table is found too."""
-    return max(known, key=lambda it: difflib.SequenceMatcher(None, key.lower(), it[1]).ratio() + 0.2 * (it[0] == table))
+    return max(
+        known, key=lambda it: difflib.SequenceMatcher(None, key.lower(), it[1]).ratio() + 0.2 * (it[0] == section)
+    )
 
 
-def _named(table: str, key: str) -> str:
-    if table and key:
-        return f"`{key}` in [{table}]"
-    return f"[{table or key}]" if (table or key) in Settings.__struct_fields__ else f"`{key}`"
+def _named(section: str, key: str) -> str:
+    if section and key:
+        return f"`{key}` in [{section}]"
+    return f"[{section or key}]" if (section or key) in Settings.__struct_fields__ else f"`{key}`"
 
 
-def _choices(table: str, key: str) -> str:
-    (kind,) = (_table_of(member.type) for member in msgspec.structs.fields(Settings) if member.name == table)
+def _choices(section: str, key: str) -> str:
+    (kind,) = (_section_of(member.type) for member in msgspec.structs.fields(Settings) if member.name == section)
     hint = typing.get_type_hints(kind)[key]
     values = [value for arg in typing.get_args(hint) for value in ([arg] if isinstance(arg, str) else _members(arg))]
     return f" Choose from: {', '.join(values)}."

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from edge_inspect import Inspector, Model, calibrate
-from edge_inspect.detect.calibration.rig import Rig
+from edge_inspect.detect.calibration.run import CalibrationRun
 from edge_inspect.detect.overlay import label, overlay
 from edge_inspect.frames import Pixels
-from edge_inspect.sources.fabric import Fabric, Flaw, FlawKind
-from edge_inspect.sources.simulated import Simulated
+from edge_inspect.simulation.camera import Simulated
+from edge_inspect.simulation.cloth import Fabric, Flaw, FlawKind
 
 WIDTH, HEIGHT = 320, 240
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -35,11 +35,14 @@ def panel(cells: np.ndarray, caption: str) -> Pixels:
     return np.pad(picture, ((2, 2), (2, 2), (0, 0)), constant_values=255)
 
 
-def family(kind: FlawKind, probe: str, caption: str) -> Pixels:
+def family(kind: FlawKind, feature: str, caption: str) -> Pixels:
     model, frame = learnt(kind, colour=kind == "dye")
-    rig = Rig(model)
-    machine = next(rig.run([frame]))
-    source, distances = machine.cells(rig.features.probes[probe].source)[0], machine.cells(rig.features.maps[probe])[0]
+    run = CalibrationRun(model)
+    executable = next(run.run([frame]))
+    source, distances = (
+        executable.cells(run.bank.features[feature].source)[0],
+        executable.cells(run.bank.maps[feature])[0],
+    )
     return np.vstack([panel(frame, kind), panel(source, caption), panel(distances, "distance")])
 
 

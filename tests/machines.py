@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edge_inspect import Inspector
-from edge_inspect.line.events import Alarm, Revision
-from edge_inspect.line.watch import Machine, Watch, new_roll
+from edge_inspect.core.events import Alarm, Revision
+from edge_inspect.inspection.roll_inspection import LineSettings, RollInspection, new_roll
 
 RATE = 30
 
@@ -21,7 +21,7 @@ def drive(*legs, ramp=6):
 
 @dataclass
 class Record:
-    watch: Watch
+    inspection: RollInspection
     events: list = field(default_factory=list)
     warnings: list = field(default_factory=list)
     stops: list = field(default_factory=list)
@@ -40,13 +40,13 @@ class Record:
         self.events += outcome.events
         self.warnings += [frame] * outcome.warn
         self.stops += [(frame, outcome.stop)] * bool(outcome.stop)
-        self.notices |= set(self.watch.notices)
+        self.notices |= set(self.inspection.notices)
 
 
-def watched(model, frames, machine=None, mm_per_px=0.5, still=False):
-    inspector, record = Inspector(model), Record(Watch(machine or Machine(), new_roll("test", mm_per_px)))
+def inspected(model, frames, machine=None, mm_per_px=0.5, still=False):
+    inspector, record = Inspector(model), Record(RollInspection(machine or LineSettings(), new_roll("test", mm_per_px)))
     for i, frame in enumerate(frames):
-        record.add(i, record.watch.see(i, frame, i / RATE, inspector.inspect(frame), still=still))
-        record.views.append(record.watch.view)
-    record.add(None, record.watch.finish())
+        record.add(i, record.inspection.see(i, frame, i / RATE, inspector.inspect(frame), still=still))
+        record.views.append(record.inspection.view)
+    record.add(None, record.inspection.finish())
     return record

@@ -13,7 +13,7 @@ import pytest
 from running import until
 
 from edge_inspect import Box, Kind
-from edge_inspect.line.events import Alarm, Finding, Roll, State, Status
+from edge_inspect.core.events import Alarm, Finding, Roll, State, Status
 
 ROLL = Roll("r", "A 17", "denim", 0.5, 0, 100_000, 1000)
 INSPECTING = Status(State.INSPECTING, frames=1, may_run=True, mm_per_px=0.5)

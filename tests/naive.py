@@ -81,7 +81,7 @@ def untilt(cells):
     return clamp(cells - lights[0][:, None] - lights[1])
 
 
-def quieten_rim(cells, gains):
+def damp_border(cells, gains):
     cells = cells.astype(int)
     for view, side in zip((cells, cells[::-1], cells.T, cells.T[::-1]), gains, strict=True):
         view[:4] = view[:4] * side[: len(view), None] >> 8
@@ -93,28 +93,28 @@ def mirror(cells, reach):
     return cells[np.maximum(np.minimum(index, 2 * (len(cells) - 1) - index), 0)].astype(int)
 
 
-def unrule(cells):
+def destripe(cells):
     for _ in range(2):
         sums = sliding_window_view(mirror(cells, 16), 16, axis=0).sum(axis=-1)
         cells = clamp(cells - ((sums[: len(cells)] >> 1) + (sums[17:] >> 1) + 8 >> 4)).T
     return cells
 
 
-def distances(layers, down, across, metric):
+def distances(layers, down, across, whitening):
     if down * across == 1:
-        channels, groups = np.moveaxis(layers.astype(int), 0, -1), (len(layers),)
+        components, groups = np.moveaxis(layers.astype(int), 0, -1), (len(layers),)
     else:
         operators, groups = (SQUARE_OPERATORS, SQUARE_GROUPS) if down == across else (LINE_OPERATORS, LINE_GROUPS)
         windows = sliding_window_view(layers[0].astype(int), (down, across))
-        channels = np.einsum("yxij,cij->yxc", windows, operators.reshape(-1, down, across))
-    count, metric = sum(groups), metric.astype(int)
-    scaled = np.clip(channels, -metric[0], metric[0]) * metric[1]
+        components = np.einsum("yxij,cij->yxc", windows, operators.reshape(-1, down, across))
+    count, whitening = sum(groups), whitening.astype(int)
+    scaled = np.clip(components, -whitening[0], whitening[0]) * whitening[1]
     group_of = np.repeat(np.arange(len(groups)), groups)
     axes = np.zeros_like(scaled)
     for i, j in zip(*np.tril_indices(count), strict=True):
         if group_of[i] == group_of[j]:
-            axes[..., i] = saturate(axes[..., i] + (scaled[..., j] * metric[2 + i, j] >> 16))
-    differences = saturate(16 * clamp(axes)[..., None, :] - metric[2 + count :])
+            axes[..., i] = saturate(axes[..., i] + (scaled[..., j] * whitening[2 + i, j] >> 16))
+    differences = saturate(16 * clamp(axes)[..., None, :] - whitening[2 + count :])
     return saturate((differences**2 >> 16).sum(axis=-1)).min(axis=-1)
 
 
@@ -174,7 +174,7 @@ def pixel(plane, y, x):
     return plane.left + x * plane.step_x + plane.width // 2, plane.top + y * plane.step_y + plane.height // 2
 
 
-def read_gauge(cells, plane, floor, span_q6):
+def read_channel(cells, plane, floor, span_q6):
     peak, median = int(cells.max()), quantile(cells, 128)
     base = min(max(median, floor), 4 * floor, 32766)
     limit = min(base + max(base * span_q6 // 64, 1), 32767)
@@ -196,9 +196,9 @@ def locate(finest, plane, readings):
     return score, x, y
 
 
-def blindness(look, looks, readings):
+def blindness(statistics, statistics_means, readings):
     """0 for seeing, then dark, glare, out of focus, no cloth and another cloth."""
-    change = look - looks
+    change = statistics - statistics_means
     weave = change[:, 1:7].reshape(-1, 2, 3)
     distance = (((weave**2).sum(axis=2) + weave.sum(axis=2) ** 2) // 4).sum(axis=1) + 4 * (change[:, 7:] ** 2).sum(
         axis=1
@@ -208,9 +208,9 @@ def blindness(look, looks, readings):
         (change[:, 0].max() < -683, 1),
         (change[:, 0].min() > 576, 2),
         (distance.min() <= 480**2 and fine_roughness <= (16 if coarse_roughness > 128 else 64), 0),
-        (look[0] >= 1741, 2),
+        (statistics[0] >= 1741, 2),
         (weave[distance.argmin(), 0].sum() > -258 or coarse_roughness > 16 or fine_roughness > 5, 5),
         (coarse_roughness >= 2, 3),
-        (look[4] < -576, 4),
+        (statistics[4] < -576, 4),
     ]
     return next((reason for holds, reason in conditions if holds), 5)

@@ -11,10 +11,10 @@ from types import SimpleNamespace
 from running import PATIENCE_S, until
 from support import HEIGHT, WIDTH
 
-from edge_inspect.cli import wiring
 from edge_inspect.settings import load_settings
-from edge_inspect.sources.fabric import Flaw
-from edge_inspect.sources.showroom import Showroom
+from edge_inspect.simulation.cloth import Flaw
+from edge_inspect.simulation.simulator import Simulator
+from edge_inspect.station import assembly
 
 PASSWORD = "wärp & weft"
 
@@ -52,7 +52,7 @@ class Client:
         return until(lambda: wanted.items() <= (state := self.get("/api/state")).items() and state)
 
 
-class Machine(Showroom):
+class Machine(Simulator):
     def __init__(self):
         self._flaws = []
         super().__init__((WIDTH, HEIGHT), lambda first, last: self._flaws, speed_px=24)
@@ -68,7 +68,7 @@ def station(folder, web="", port=None):
     (config := folder / "mill.toml").write_text(
         f'[camera]\ntimeout_s = 60\n[stop]\nblind_s = inf\n[web]\nlisten = "127.0.0.1:{port}"\n{web}'
     )
-    with wiring.station(load_settings(config), open_camera=machine.open_camera) as loop:
+    with assembly.station(load_settings(config), open_camera=machine.open_camera) as loop:
         thread = threading.Thread(target=loop.run)
         thread.start()
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import cv2
 
-from edge_inspect.sources.fabric import Fabric, Flaw
-from edge_inspect.sources.simulated import Simulated
+from edge_inspect.simulation.camera import Simulated
+from edge_inspect.simulation.cloth import Fabric, Flaw
 
 WIDTH, HEIGHT = 320, 240
 ROOT = Path(__file__).parents[1]

@@ -4,8 +4,8 @@ import pytest
 from support import ROOT
 
 from edge_inspect import InspectError
-from edge_inspect.line.events import State, Status
-from edge_inspect.outputs.memory import Choices, Memory
+from edge_inspect.core.events import State, Status
+from edge_inspect.outputs.saved_state import Choices, SavedState
 from edge_inspect.settings import Settings, _keys, load_settings
 
 
@@ -46,8 +46,8 @@ def test_every_key_is_documented():
 
 
 def test_a_choice_holds_until_the_settings_change(tmp_path):
-    memory = Memory(tmp_path / "log", {}, Choices("a", 1))
+    memory = SavedState(tmp_path / "log", {}, Choices("a", 1))
     memory.send(Status(State.INSPECTING, fabric="b", sensitivity=2))
     memory.close(1e9)
-    assert Memory(tmp_path / "log", {}, Choices("a", 1)).choices == Choices("b", 2)
-    assert Memory(tmp_path / "log", {}, Choices("c", 1)).choices == Choices("c", 2)
+    assert SavedState(tmp_path / "log", {}, Choices("a", 1)).choices == Choices("b", 2)
+    assert SavedState(tmp_path / "log", {}, Choices("c", 1)).choices == Choices("c", 2)

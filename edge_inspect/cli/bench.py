@@ -24,7 +24,7 @@ def bench(sizes: tuple[tuple[int, int], ...], seconds: float, colour: bool, thre
 
     from edge_inspect.detect.calibration import calibrate
     from edge_inspect.detect.inspector import Inspector
-    from edge_inspect.sources.simulated import open_simulated
+    from edge_inspect.simulation.camera import open_simulated
 
     if not as_json:
         click.echo(_ROW.format("SIZE", "FRAMES/S", "MEDIAN MS", "99% MS"))

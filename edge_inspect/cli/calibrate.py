@@ -72,7 +72,7 @@ def calibrate(
     if errors:
         for error in errors:
             options.complain(error)
-        raise InspectError(f"{output} was not written. Mend or remove what is named above, and calibrate again.")
+        raise InspectError(f"{output} was not written. Fix or remove what is named above, and calibrate again.")
     if old:
         extend(old, sample).save(output)
         click.echo(f"Added {len(sample.frames)} frames of good cloth. Wrote {output}.")

@@ -11,7 +11,7 @@ import click
 from edge_inspect.cli import options
 
 if TYPE_CHECKING:
-    from edge_inspect.line.commands import Command
+    from edge_inspect.core.commands import Command
 
 TIMEOUT_S = 60
 # Each action with its command, and the field that its value fills.
@@ -88,7 +88,7 @@ def control(
 def _command(action: str, value: str | None, seconds: float | None) -> Command | None:
     import msgspec
 
-    from edge_inspect.line.commands import Command, checked_name
+    from edge_inspect.core.commands import Command, checked_name
 
     kind, field = _ACTIONS[action]
     if (value is not None and not field) or (seconds and action != "calibrate"):

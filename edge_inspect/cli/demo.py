@@ -11,7 +11,7 @@ from edge_inspect.cli import options
 
 if TYPE_CHECKING:
     from edge_inspect.frames import Pixels
-    from edge_inspect.sources.fabric import Weave
+    from edge_inspect.simulation.cloth import Weave
 
 WIDTH, HEIGHT = 480, 360
 FLAW_EVERY_PX = 2 * HEIGHT
@@ -51,11 +51,11 @@ def _show(weave: Weave) -> Pixels:
     from edge_inspect.detect.calibration import Sample, learn
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.overlay import overlay
-    from edge_inspect.line.fabrics import Fabrics
-    from edge_inspect.line.loop import Loop, Start
+    from edge_inspect.fabrics.manager import FabricManager
     from edge_inspect.outputs.console import Console
-    from edge_inspect.sources.fabric import Fabric, scattered_flaws
-    from edge_inspect.sources.simulated import Simulated
+    from edge_inspect.simulation.camera import Simulated
+    from edge_inspect.simulation.cloth import Fabric, scattered_flaws
+    from edge_inspect.station.loop import Loop, Start
 
     click.echo(f"\nCalibrating on good {weave} cloth.")
     good = Simulated(Fabric(WIDTH, weave, seed=1), HEIGHT, ())
@@ -66,7 +66,7 @@ def _show(weave: Weave) -> Pixels:
     fabric = Fabric(WIDTH, weave, seed=2, flaws=scattered_flaws(WIDTH, FLAW_EVERY_PX))
     camera = Simulated(fabric, HEIGHT, range(0, FLAWS * FLAW_EVERY_PX + HEIGHT // 2, SPEED_PX))
     inspector = Inspector(calibration.model)
-    Loop(Fabrics.of(calibration.model, weave), camera, [Console()], start=Start(mm_per_px=MM_PER_PX)).run()
+    Loop(FabricManager.of(calibration.model, weave), camera, [Console()], start=Start(mm_per_px=MM_PER_PX)).run()
 
     shown = (1, 2, 3) if weave == "woven" else (4, 5, 1)
     frames = [camera.picture(number * FLAW_EVERY_PX - HEIGHT // 2) for number in shown]

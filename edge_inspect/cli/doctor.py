@@ -43,7 +43,7 @@ def doctor(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Check the camera, light, ports and pins, and say what to mend.
+    """Check the camera, light, ports and pins, and say what to fix.
 
     It looks through SOURCE, the station's camera, or the first one. Exit 1 means that it found a problem.
     """

@@ -13,7 +13,7 @@ from edge_inspect.cli.calibrate import gather
 from edge_inspect.errors import InspectError
 
 if TYPE_CHECKING:
-    from edge_inspect.detect.evaluation import Outcome
+    from edge_inspect.detect.evaluation import Trial
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.model import Model
 
@@ -39,17 +39,17 @@ def evaluate(folder: Path, model_path: Path | None, misses: Path, as_json: bool,
         raise InspectError(f"{folder}: there is no test/good or test/KIND in it. Give a folder in the MVTec AD layout.")
     model = Model.load(model_path) if model_path else _calibrate(folder / "train" / "good")
     inspector = Inspector(model, sensitivity=sensitivity)
-    outcomes, unread = [], 0
+    trials, unread = [], 0
     for path in (path for kind in kinds for path in list_images(kind)):
         try:
-            outcomes.append(_judge(inspector, path, misses))
+            trials.append(_judge(inspector, path, misses))
         except InspectError as error:
             options.complain(error)
             unread += 1
-    area = auroc(outcomes)
-    defects = sum(outcome.defective for outcome in outcomes)
-    found = sum(outcome.defective and outcome.right for outcome in outcomes)
-    good, false = len(outcomes) - defects, sum(not outcome.defective and not outcome.right for outcome in outcomes)
+    area = auroc(trials)
+    defects = sum(trial.defective for trial in trials)
+    found = sum(trial.defective and trial.right for trial in trials)
+    good, false = len(trials) - defects, sum(not trial.defective and not trial.right for trial in trials)
     if as_json:
         click.echo(json.dumps({"auroc": area, "found": found, "defects": defects, "false": false, "good": good}))
     else:
@@ -70,8 +70,8 @@ def _calibrate(folder: Path) -> Model:
     return learn(sample).model
 
 
-def _judge(inspector: Inspector, path: Path, misses: Path) -> Outcome:
-    from edge_inspect.detect.evaluation import Outcome
+def _judge(inspector: Inspector, path: Path, misses: Path) -> Trial:
+    from edge_inspect.detect.evaluation import Trial
     from edge_inspect.detect.overlay import overlay, save_picture
     from edge_inspect.sources.images import read_image
 
@@ -81,11 +81,11 @@ def _judge(inspector: Inspector, path: Path, misses: Path) -> Outcome:
     except InspectError as error:
         raise InspectError(f"{path}: {error}") from error
     if kind.lower() == "good":
-        outcome = Outcome.of_good(result)
+        trial = Trial.of_good(result)
     else:
         mask = path.parents[2] / "ground_truth" / kind / f"{path.stem}_mask.png"
-        outcome = Outcome.of_defect(result, read_image(mask) if mask.exists() else None)
-    if not outcome.right:
-        name = f"{'missed' if outcome.defective else 'false'}-{kind}-{path.stem}.png"
+        trial = Trial.of_defect(result, read_image(mask) if mask.exists() else None)
+    if not trial.right:
+        name = f"{'missed' if trial.defective else 'false'}-{kind}-{path.stem}.png"
         save_picture(misses / name, overlay(frame, result, inspector.heat(), inspector.model.excluded))
-    return outcome
+    return trial

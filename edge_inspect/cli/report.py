@@ -42,7 +42,7 @@ def report(
 ) -> None:
     """Write a roll's map, pictures and four-point grade, from the LOG that `run` kept."""
     from edge_inspect.files import write_atomically
-    from edge_inspect.roll.book import Book
+    from edge_inspect.roll.reader import RollReader
     from edge_inspect.roll.report import render
     from edge_inspect.roll.summary import summarise
     from edge_inspect.settings import Settings, load_settings
@@ -58,13 +58,13 @@ def report(
         raise click.UsageError("The output's name must end in .html, .csv or .json, to suit its form.")
     if not os.path.isfile(log):  # noqa: PTH113  (Path.is_file raises for a name that cannot be looked up)
         raise InspectError(f"{log}: there is no such file. Give the log that `run --log` kept.")
-    with Book(log) as book:
+    with RollReader(log) as reader:
         if listing:
-            for roll in book.rolls():
-                click.echo(_line(summarise(book, roll, settings.grading)))
+            for roll in reader.rolls():
+                click.echo(_line(summarise(reader, roll, settings.grading)))
             return
-        roll = book.find(name)
-        content = render(book, roll, settings.grading, _FORMATS[form])
+        roll = reader.find(name)
+        content = render(reader, roll, settings.grading, _FORMATS[form])
         if not output and (as_csv or as_json):
             click.echo(content, nl=False)
             return
@@ -72,7 +72,7 @@ def report(
         if output.resolve() == log.resolve():
             raise InspectError(f"{output}: the report would replace the log. Give it another name.")
         write_atomically(output, content)
-        click.echo(f"{_line(summarise(book, roll, settings.grading))}\nWrote {output}.")
+        click.echo(f"{_line(summarise(reader, roll, settings.grading))}\nWrote {output}.")
 
 
 def _line(roll: Summary) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from edge_inspect.cli import options, wiring
+from edge_inspect.cli import options
+from edge_inspect.station import assembly
 
 
 def _pins(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any]:
@@ -59,9 +60,9 @@ def run(context: click.Context, /, config: Path | None, log: Path | None, as_jso
         .changed("mqtt", url=typed["mqtt"], station=typed["station"])
         .changed("gpio", **{"chip": typed["gpio_chip"], **given["pins"]})
     )
-    settings = wiring.with_page(settings, given["web"], given["password_file"])
-    with wiring.station(settings, log=log, as_json=as_json) as loop:
-        wiring.run_until_signalled(loop)
+    settings = assembly.with_page(settings, given["web"], given["password_file"])
+    with assembly.station(settings, log=log, as_json=as_json) as loop:
+        assembly.run_until_signalled(loop)
     for error in loop.errors:
         click.echo(f"Error: {error}", err=True)
     raise SystemExit(options.EXIT_ERROR if loop.errors else 0)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from edge_inspect.sources.controls import AttachedCamera
 
 NO_CAMERA = "source = 0 # no camera was found: attach one and run the installer again"
-MOST_PIXELS, LEAST_RATE = 1920 * 1080, 25
+MAX_PIXELS, MIN_RATE = 1920 * 1080, 25
 SERIAL_DRAIN_S = 1
 
 
@@ -74,19 +74,19 @@ def make_safe(config: Path) -> None:
     """Put the pins and the serial receiver in the state of an ended station."""
     from dataclasses import replace
 
-    from edge_inspect.line.commands import Commands
+    from edge_inspect.core.commands import Commands
     from edge_inspect.outputs.gpio import SAFE, Gpio
-    from edge_inspect.outputs.memory import Memory
+    from edge_inspect.outputs.saved_state import SavedState
     from edge_inspect.outputs.serial_port import SerialPort
     from edge_inspect.settings import load_settings
 
     settings = load_settings(config)
     notices: dict[str, str] = {}
     if settings.gpio:
-        Gpio(settings.gpio, Commands(), notices, patient=True).close(0)
+        Gpio(settings.gpio, Commands(), notices, retrying=True).close(0)
     if settings.serial and settings.log:
-        port = SerialPort(settings.serial, Commands(), notices, patient=True)
-        port.send(replace(SAFE, stop=Memory(settings.log, notices).stop))
+        port = SerialPort(settings.serial, Commands(), notices, retrying=True)
+        port.send(replace(SAFE, stop=SavedState(settings.log, notices).stop))
         port.close(time.monotonic() + SERIAL_DRAIN_S)
     for notice in notices.values():
         click.echo(f"Not made safe: {notice}", err=True)
@@ -99,7 +99,7 @@ def camera_lines(cameras: Iterable[AttachedCamera]) -> str:
     if not (camera := next((camera for camera in cameras if camera.modes), None)):
         return ""
     # A Pi camera's modes are raw, so it keeps its default size.
-    modes = [m for m in camera.modes if m.encoding in (*DECODERS, "GREY") and m.width * m.height <= MOST_PIXELS]
-    best = max(modes, key=lambda m: (min(m.rate, LEAST_RATE), m.width * m.height), default=None)
+    modes = [m for m in camera.modes if m.encoding in (*DECODERS, "GREY") and m.width * m.height <= MAX_PIXELS]
+    best = max(modes, key=lambda m: (min(m.rate, MIN_RATE), m.width * m.height), default=None)
     source = f"source = {json.dumps(camera.address, ensure_ascii=False)}"
     return f"{source}\nsize = [{best.width}, {best.height}]" if best else source

@@ -5,14 +5,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect import frames
-from edge_inspect.detect.boxes import find_defects
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box, Reason, Result, Verdict
+from edge_inspect.detect.weave.boxes import find_defects
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import blindness, cloth, gauge
+from edge_inspect.kernels import blindness, channel, cloth
 from edge_inspect.kernels.program import NO_COLOUR
-from edge_inspect.kernels.team import Team
+from edge_inspect.kernels.thread_pool import ThreadPool
 
 MIN_SENSITIVITY, MAX_SENSITIVITY = 0.25, 4.0
 HEAT_CELL_PX = 4
@@ -37,16 +37,16 @@ class Inspector:
         if threads < 1:
             raise InspectError(f"threads must be 1 or more, not {threads}.")
         self.model, self.threads, self.sensitivity = model, threads, checked_sensitivity(sensitivity)
-        features = model.features(sensitivity)
-        machine = features.program.machine()
-        self._machine = Team(machine, threads) if threads > 1 else machine
-        self._report = machine.cells(features.program.report)[0, 0]
-        self._readings = machine.cells(features.readings)[0]
-        self._maps = [(features.maps[name], machine.cells(features.maps[name])[0]) for name in features.gauges]
+        bank = model.feature_bank(sensitivity)
+        executable = bank.program.executable()
+        self._executable = ThreadPool(executable, threads) if threads > 1 else executable
+        self._report = executable.cells(bank.program.report)[0, 0]
+        self._readings = executable.cells(bank.readings)[0]
+        self._maps = [(bank.maps[name], executable.cells(bank.maps[name])[0]) for name in bank.channels]
         self._whole = Box(0, 0, model.width, model.height)
         self._edges = []
-        if features.rectangles and "edges" in model.tables:
-            stairs = machine.cells(features.rectangles)[0, len(model.excluded) :]
+        if bank.rectangles and "edges" in model.tables:
+            stairs = executable.cells(bank.rectangles)[0, len(model.excluded) :]
             self._edges = [
                 (side, stairs[i * cloth.STAIRS : (i + 1) * cloth.STAIRS])
                 for i, side in enumerate(model.tables["edges"][:, cloth.SIDE].tolist())
@@ -56,11 +56,11 @@ class Inspector:
 
     def inspect(self, frame: Pixels) -> Result:
         """Judge a uint8 frame, grey or BGR, of the calibrated size. The result owns its data."""
-        self._machine.run(*kernel_inputs(frame, self.model))
+        self._executable.run(*kernel_inputs(frame, self.model))
         reason, score, x, y = self._report.tolist()
         if reason != blindness.SEEING:
             return Result(Verdict.BLIND, score, (x, y), (), _REASONS[reason], self._cloth())
-        if score < gauge.THRESHOLD:
+        if score < channel.THRESHOLD:
             return Result(Verdict.GOOD, score, (x, y), (), None, self._cloth())
         defects = find_defects(self._maps, self._readings, self._whole)
         return Result(Verdict.DEFECT, score, (x, y), defects, None, self._cloth())
@@ -70,13 +70,13 @@ class Inspector:
         size = (-(-self.model.width // HEAT_CELL_PX), -(-self.model.height // HEAT_CELL_PX))
         heat = np.zeros(size[::-1], np.float32)
         for (plane, cells), reading in zip(self._maps, self._readings.tolist(), strict=True):
-            base, limit = reading[gauge.BASE], reading[gauge.LIMIT]
-            scores = (np.maximum(cells, base) - base) * np.float32(gauge.THRESHOLD / (limit - base))
+            base, limit = reading[channel.BASE], reading[channel.LIMIT]
+            scores = (np.maximum(cells, base) - base) * np.float32(channel.THRESHOLD / (limit - base))
             to_pixels = [
                 [plane.step_x, 0, plane.left + plane.width // 2],
                 [0, plane.step_y, plane.top + plane.height // 2],
             ]
-            # Only small windows speak for the rim beyond their middles.
+            # Only small windows speak for the border beyond their middles.
             border = cv2.BORDER_REPLICATE if max(plane.width, plane.height) < 64 else cv2.BORDER_CONSTANT
             placed = cv2.warpAffine(scores, np.array(to_pixels) / HEAT_CELL_PX, size, borderMode=border)
             np.maximum(heat, placed, out=heat)

@@ -10,8 +10,8 @@ from typing import Annotated, Literal, Self
 import msgspec
 import numpy as np
 
-from edge_inspect.detect.features import Features
 from edge_inspect.detect.result import Box
+from edge_inspect.detect.weave.features import FeatureBank
 from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import MAX_SIDE_PX, MIN_SIDE_PX, check_not_too_large
 from edge_inspect.kernels.planes import Cells
@@ -27,11 +27,11 @@ class _Table(msgspec.Struct):
     cells: bytes
 
 
-class _Stored(msgspec.Struct):
+class _Stored(msgspec.Struct, kw_only=True):
     width: _Side
     height: _Side
     colour: bool
-    ruled: bool
+    striped: bool = msgspec.field(name="ruled")
     bits: Literal[10, 12, 16]
     camera: dict[str, float]
     tables: dict[str, _Table]
@@ -44,7 +44,7 @@ class Model:
     width: int
     height: int
     colour: bool
-    ruled: bool
+    striped: bool
     """Stripes or checks run along the warp and weft."""
     tables: Mapping[str, Cells] = field(repr=False)
     bits: int = 16
@@ -69,14 +69,15 @@ class Model:
         """A new model in which these tables are added or replaced."""
         return replace(self, tables={**self.tables, **tables})
 
-    def features(self, sensitivity: float = 1) -> Features:
-        return Features(
-            self.width, self.height, self.tables, colour=self.colour, ruled=self.ruled, sensitivity=sensitivity
+    def feature_bank(self, sensitivity: float = 1) -> FeatureBank:
+        return FeatureBank(
+            self.width, self.height, self.tables, colour=self.colour, striped=self.striped, sensitivity=sensitivity
         )
 
     def to_bytes(self) -> bytes:
         tables = {name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.items()}
-        return CONTAINER.pack(vars(self) | {"tables": tables, "camera": dict(self.camera)})
+        stored = vars(self) | {"tables": tables, "camera": dict(self.camera), "ruled": self.striped}
+        return CONTAINER.pack({key: value for key, value in stored.items() if key != "striped"})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
@@ -86,8 +87,8 @@ class Model:
     def _from_stored(cls, stored: _Stored) -> Self:
         check_not_too_large(stored.width, stored.height)
         tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
-        model = cls(stored.width, stored.height, stored.colour, stored.ruled, tables, stored.bits, stored.camera)
-        if missing := model.features().missing:
+        model = cls(stored.width, stored.height, stored.colour, stored.striped, tables, stored.bits, stored.camera)
+        if missing := model.feature_bank().missing:
             raise ValueError(f"no table for {missing}")
         return model
 

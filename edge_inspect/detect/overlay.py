@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from edge_inspect.detect.result import Box, Result, Verdict
 from edge_inspect.files import write_atomically
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.gauge import THRESHOLD
+from edge_inspect.kernels.channel import THRESHOLD
 
 WARM_SCORE, HOT_SCORE = 600, 3000
 OPACITY = 0.35

@@ -11,12 +11,12 @@ from edge_inspect import frames
 from edge_inspect.frames import Pixels
 
 DARKEST_GREY = 16
-MOST_CLIPPED_SHARE = 0.1
+MAX_CLIPPED_SHARE = 0.1
 BAND_PX = 128
 STEP_PX = 7  # odd, so that the samples do not fall in step with a JPEG's blocks
 
 
-class Flaw(Enum):
+class ImageProblem(Enum):
     """What is wrong, and what to do about it."""
 
     DARK = "too dark", "Add light or lengthen the exposure. For 10- or 12-bit image files, give --bits."
@@ -33,7 +33,7 @@ class Picture:
     """The mean grey level, from 0 to 255."""
     clipped: float
     """The share of pixels that are 0 or 255."""
-    flaw: Flaw | None
+    problem: ImageProblem | None
     """Why calibration would refuse such a frame."""
 
 
@@ -57,9 +57,9 @@ def measure_band(band: Pixels, y: NDArray[np.integer], x: NDArray[np.integer], g
     finest, fine, coarse = details
     clipped = float(np.mean((greys == 0) | (greys == 255)))
     checks = {
-        Flaw.DARK: np.percentile(greys, 90) < DARKEST_GREY,
-        Flaw.CLIPPED: clipped > MOST_CLIPPED_SHARE,
-        Flaw.BLANK: max(finest / 2, fine) < 0.007 or 4 * fine < finest < 0.09,
-        Flaw.BLURRED: fine < min(0.05, 0.6 * coarse) and finest < 0.09,
+        ImageProblem.DARK: np.percentile(greys, 90) < DARKEST_GREY,
+        ImageProblem.CLIPPED: clipped > MAX_CLIPPED_SHARE,
+        ImageProblem.BLANK: max(finest / 2, fine) < 0.007 or 4 * fine < finest < 0.09,
+        ImageProblem.BLURRED: fine < min(0.05, 0.6 * coarse) and finest < 0.09,
     }
     return Picture(float(fine), float(greys.mean()), clipped, next((f for f, holds in checks.items() if holds), None))

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import msgspec
 
+from edge_inspect.core.clock import Clock
+from edge_inspect.core.events import State
 from edge_inspect.detect.model import Model
 from edge_inspect.doctor import devices
 from edge_inspect.doctor.check import Check, Level
-from edge_inspect.doctor.sight import Sight, check_sight, watch
+from edge_inspect.doctor.diagnostics import ImageDiagnostics, check_diagnostics, diagnose
 from edge_inspect.doctor.speed import Line, check_speed, inspection_rate
 from edge_inspect.errors import InspectError
-from edge_inspect.line.clock import Clock
-from edge_inspect.line.events import State
-from edge_inspect.line.fabrics import setup_for
-from edge_inspect.line.shelf import Shelf
-from edge_inspect.outputs.control import Answer, Look, ask
-from edge_inspect.outputs.memory import Choices, Memory
+from edge_inspect.fabrics.manager import setup_for
+from edge_inspect.fabrics.store import FabricStore
+from edge_inspect.outputs.control import Answer, Diagnose, ask
+from edge_inspect.outputs.saved_state import Choices, SavedState
 from edge_inspect.settings import Settings
 from edge_inspect.sources import picamera
 from edge_inspect.sources.opening import attached_cameras, is_camera, open_source, same_camera
@@ -66,20 +66,22 @@ def examine(
         if station and settings.socket and is_own:
             if size:
                 raise InspectError("the running station holds the camera at its own size. Stop it to try another.")
-            sight = msgspec.convert(ask(settings.socket, Look(), LOOK_S).sight, Sight)
+            diagnostics = msgspec.convert(ask(settings.socket, Diagnose(), LOOK_S).diagnostics, ImageDiagnostics)
         else:
             setup = setup_for(model) if model else Setup(settings.camera.size if is_own else None)
-            sight = _look(address, replace(setup, size=size or setup.size))
+            diagnostics = _diagnose_source(address, replace(setup, size=size or setup.size))
     except InspectError as error:
         yield Check("picture", Level.PROBLEM, str(error))
         return
-    yield Check("picture", Level.OK, f"{sight.name}, {sight.size[0]}x{sight.size[1]}")
-    yield from check_sight(sight)
+    yield Check("picture", Level.OK, f"{diagnostics.name}, {diagnostics.size[0]}x{diagnostics.size[1]}")
+    yield from check_diagnostics(diagnostics)
     scale = mm_per_px or (None if size else choices.mm_per_px)
     line = Line(settings.travel, scale, m_per_min or settings.travel.m_per_min)
     try:
         yield check_speed(
-            sight, inspection_rate(sight.size, model, settings.detector.threads) if sight.rate else 0, line
+            diagnostics,
+            inspection_rate(diagnostics.size, model, settings.detector.threads) if diagnostics.rate else 0,
+            line,
         )
     except InspectError as error:
         yield Check("speed", Level.PROBLEM, str(error))
@@ -117,13 +119,13 @@ def _chosen(settings: Settings) -> tuple[Choices, Model | None]:
     assert settings.folder and settings.log
     first = Path(settings.detector.model) if settings.detector.model else None
     configured = Choices(first.stem if first else "", settings.detector.sensitivity, settings.camera.mm_per_px)
-    choices = Memory(settings.log, {}, configured).choices
-    return choices, Shelf(settings.folder / "fabrics", first).load(choices.fabric) if choices.fabric else None
+    choices = SavedState(settings.log, {}, configured).choices
+    return choices, FabricStore(settings.folder / "fabrics", first).load(choices.fabric) if choices.fabric else None
 
 
-def _look(address: str, setup: Setup) -> Sight:
+def _diagnose_source(address: str, setup: Setup) -> ImageDiagnostics:
     with open_source(address, size=setup.size, camera=setup.camera, bits=setup.bits, grey=setup.grey) as source:
-        return watch(_whole(source), source.settings, live=source.live)
+        return diagnose(_whole(source), source.settings, live=source.live)
 
 
 def _whole(source: Source) -> Iterator[Frame]:

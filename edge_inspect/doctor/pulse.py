@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from edge_inspect.core.commands import Commands
+from edge_inspect.core.events import Output, State, Status
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Commands
-from edge_inspect.line.events import Output, State, Status
 from edge_inspect.outputs.gpio import SAFE, Gpio
 from edge_inspect.outputs.serial_port import SerialPort
 from edge_inspect.settings import Settings

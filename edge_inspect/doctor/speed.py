@@ -9,11 +9,11 @@ from edge_inspect.detect.calibration.sample import MIN_FRAMES
 from edge_inspect.detect.inspector import Inspector
 from edge_inspect.detect.model import Model
 from edge_inspect.doctor.check import Check, Level
-from edge_inspect.doctor.sight import Sight
-from edge_inspect.line.travel_settings import TravelSettings
-from edge_inspect.sources.simulated import open_simulated
+from edge_inspect.doctor.diagnostics import ImageDiagnostics
+from edge_inspect.motion.settings import TravelSettings
+from edge_inspect.simulation.camera import open_simulated
 
-MOST_BLUR_PX = 1
+MAX_BLUR_PX = 1
 # How much of the view may be new in each frame. Travel from the pictures needs the overlap.
 NEW_SHARES = {"pictures": 0.5, "encoder": 0.9, "speed": 0.9, "frames": 1}
 TIMED_FRAMES = 9
@@ -52,26 +52,26 @@ class Line:
         return px_per_s * (self.mm_per_px or 0) * 60 / 1000
 
 
-def check_speed(sight: Sight, inspected_rate: float, line: Line) -> Check:
-    if not sight.rate:
+def check_speed(diagnostics: ImageDiagnostics, inspected_rate: float, line: Line) -> Check:
+    if not diagnostics.rate:
         return Check("speed", Level.NOTE, "not known: these frames have no times.", "Give a camera or a video.")
-    direction, rate = line.travel.direction, min(sight.rate, inspected_rate)
-    view_px = sight.size[not direction.along_x] if direction else min(sight.size)
+    direction, rate = line.travel.direction, min(diagnostics.rate, inspected_rate)
+    view_px = diagnostics.size[not direction.along_x] if direction else min(diagnostics.size)
     gapless = NEW_SHARES[line.travel.by] * view_px * rate
-    slowest = "camera" if sight.rate <= inspected_rate else "processor"
+    slowest = "camera" if diagnostics.rate <= inspected_rate else "processor"
     limits = [f"{line.text(gapless)} without gaps (the {slowest} gives {rate:.0f} frames a second)"]
     remedy = "For more, widen the view, or use a smaller size" + (
         " or a faster camera." if slowest == "camera" else " or more `threads`."
     )
     fastest, unknown = gapless, []
-    if sight.exposure_ms:
-        sharp = MOST_BLUR_PX * 1000 / sight.exposure_ms
-        limits.append(f"{line.text(sharp)} without blur (the exposure is {sight.exposure_ms:g} ms)")
+    if diagnostics.exposure_ms:
+        sharp = MAX_BLUR_PX * 1000 / diagnostics.exposure_ms
+        limits.append(f"{line.text(sharp)} without blur (the exposure is {diagnostics.exposure_ms:g} ms)")
         if sharp < gapless:
             fastest, remedy = sharp, "For more, add light, shorten the exposure, and calibrate again."
     else:
         limits.append("perhaps less without blur")
-        unknown.append(f"The camera does not tell its exposure: cloth should move {MOST_BLUR_PX} px at most in it.")
+        unknown.append(f"The camera does not tell its exposure: cloth should move {MAX_BLUR_PX} px at most in it.")
     if not line.mm_per_px:
         unknown.append("For metres a minute, set the scale or give --mm-per-px.")
     found = f"up to {line.text(fastest)}: {', and '.join(limits)}."

@@ -54,8 +54,8 @@ def _machine(target: Target) -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     if target.triple is None:
-        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-        return llvm.Target.from_default_triple().create_target_machine(cpu, features, reloc="pic", codemodel="small")
+        cpu, bank = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        return llvm.Target.from_default_triple().create_target_machine(cpu, bank, reloc="pic", codemodel="small")
     architecture = llvm.Target.from_triple(target.triple)
     return architecture.create_target_machine(target.name, arm.FEATURES, reloc="static", codemodel="small")
 

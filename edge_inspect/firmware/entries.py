@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from edge_inspect.detect.result import Reason, Verdict
 from edge_inspect.firmware.child import in_child
-from edge_inspect.kernels import blindness, gauge, steps
+from edge_inspect.kernels import blindness, channel, steps
 from edge_inspect.kernels.jit import kernel
 from edge_inspect.kernels.lanes import view
 from edge_inspect.kernels.planes import PLANE, extent
@@ -79,7 +79,7 @@ def read_report(planes: Address, work: Address, result: Address) -> None:
     report = view(_array(work, (0,), np.int16), extent(_array(planes, (0,), PLANE)[steps.REPORT]))[0]
     reason, score = report[steps.REASON], report[steps.SCORE]
     fields = _array(result, (len(RESULT_FIELDS),), np.int32)
-    fields[0] = _BLIND if reason != blindness.SEEING else _GOOD if score < gauge.THRESHOLD else _DEFECT
+    fields[0] = _BLIND if reason != blindness.SEEING else _GOOD if score < channel.THRESHOLD else _DEFECT
     fields[1], fields[2], fields[3], fields[4] = reason, score, report[steps.PEAK_X], report[steps.PEAK_Y]
 
 

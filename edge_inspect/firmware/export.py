@@ -14,7 +14,7 @@ from edge_inspect.firmware.compiler import compile_object
 from edge_inspect.firmware.layout import lay_out
 from edge_inspect.firmware.rendering import render
 from edge_inspect.firmware.targets import Target
-from edge_inspect.kernels.gauge import THRESHOLD
+from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.sources.source import Frame
 
 
@@ -41,7 +41,7 @@ def export_model(
     most_ram_bytes: int | None = None,
 ) -> Export:
     """`frames` become test vectors, ahead of some made-up ones."""
-    if missing := model.features().missing:
+    if missing := model.feature_bank().missing:
         raise InspectError(f"the model cannot be exported whole: it has no {missing[0]} table. Calibrate again.")
     inspector = Inspector(model, sensitivity=sensitivity)
     layout = lay_out(model, sensitivity, target.lanes)

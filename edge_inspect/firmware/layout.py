@@ -33,6 +33,6 @@ def lay_out(model: Model, sensitivity: float, lanes: int) -> Layout:
 
 def _lay_out(content: bytes, sensitivity: float) -> Layout:
     model = Model.from_bytes(content)
-    machine = model.features(sensitivity).program.machine()
-    planes, work_cells = packed(machine)
-    return Layout(model.width, model.height, model.colour, machine.steps, planes, machine.constants, work_cells)
+    executable = model.feature_bank(sensitivity).program.executable()
+    planes, work_cells = packed(executable)
+    return Layout(model.width, model.height, model.colour, executable.steps, planes, executable.constants, work_cells)

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import Record
-from edge_inspect.kernels.program import Machine
+from edge_inspect.kernels.program import Executable
 from edge_inspect.kernels.steps import REPORT, SCRATCH
 
 WORK_ROLES = ("source", "other", "target")  # a step's fields that number planes of the workspace
@@ -23,10 +23,10 @@ class _Block:
     last: int
 
 
-def packed(machine: Machine) -> tuple[Record, int]:
+def packed(executable: Executable) -> tuple[Record, int]:
     """The planes at new starts, and how many cells the workspace then needs."""
-    planes, blocks = machine.planes.copy(), _blocks(machine)
-    overrun = machine.work.size - (blocks[-1].start + blocks[-1].size)
+    planes, blocks = executable.planes.copy(), _blocks(executable)
+    overrun = executable.work.size - (blocks[-1].start + blocks[-1].size)
     placed: list[_Block] = []
     for block in sorted(blocks, key=lambda block: -block.size):
         start = _lowest_gap(block, placed)
@@ -36,12 +36,16 @@ def packed(machine: Machine) -> tuple[Record, int]:
     return planes, max(block.start + block.size for block in placed) + overrun
 
 
-def _blocks(machine: Machine) -> list[_Block]:
-    steps = machine.steps
+def _blocks(executable: Executable) -> list[_Block]:
+    steps = executable.steps
     uses = np.stack([steps[role] for role in WORK_ROLES], axis=1)
     blocks: list[_Block] = []
-    for number in sorted({SCRATCH, REPORT, *uses.ravel().tolist()}, key=lambda number: machine.planes[number]["start"]):
-        start, layers, rows, cols, stride = machine.planes[["start", "layers", "rows", "cols", "stride"]][number].item()
+    for number in sorted(
+        {SCRATCH, REPORT, *uses.ravel().tolist()}, key=lambda number: executable.planes[number]["start"]
+    ):
+        start, layers, rows, cols, stride = executable.planes[["start", "layers", "rows", "cols", "stride"]][
+            number
+        ].item()
         # A row that starts part of the way along ends with its plane's row, not a stride later.
         size = (layers * rows - 1) * stride + _padded(start, cols)
         users = [0, len(steps)] if number in (SCRATCH, REPORT) else np.nonzero(uses == number)[0].tolist()

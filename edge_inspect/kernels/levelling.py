@@ -1,4 +1,4 @@
-"""Taking out what is no fault: the lamp, the lens, the rim, woven stripes."""
+"""Taking out what is no fault: the lamp, the lens, the border, woven stripes."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel
 from edge_inspect.kernels.lanes import Lanes, load, repeated, store
@@ -6,9 +6,9 @@ from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, mirror_ends, mir
 from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 from edge_inspect.kernels.zones import sum_across
 
-RIM_CELLS = 4
+BORDER_CELLS = 4
 TILT_CELLS = 4
-RULING_REACH = 16
+STRIPE_REACH = 16
 
 
 @kernel
@@ -61,7 +61,7 @@ def untilt(source: Cells, target: Cells, scratch: Cells) -> None:
 
 
 @kernel
-def quieten_rim(distances: Cells, gains_q8: Cells) -> None:
+def damp_border(distances: Cells, gains_q8: Cells) -> None:
     """Scale the outermost rows and columns of a map, rounding down.
 
     A mirrored border breaks the rhythm of the threads, so windows there read higher on good cloth.
@@ -69,7 +69,7 @@ def quieten_rim(distances: Cells, gains_q8: Cells) -> None:
     """
     rows, cols = distances.shape
     for side in range(4):
-        for depth in range(min(RIM_CELLS, rows if side < 2 else cols)):
+        for depth in range(min(BORDER_CELLS, rows if side < 2 else cols)):
             gain_q8 = gains_q8[side, depth]
             if gain_q8 < 256:
                 place = depth if side % 2 == 0 else -1 - depth
@@ -84,30 +84,30 @@ def _less_mean(cells: Lanes, before: Lanes, after: Lanes) -> Lanes:
 
 
 @kernel
-def unrule_down(source: Cells, target: Cells, rows: range) -> None:
+def destripe_down(source: Cells, target: Cells, rows: range) -> None:
     """Subtract the mean of the 16 cells above and the 16 below, which removes stripes along y."""
     height = source.shape[0]
     for x in range(0, source.shape[1], LANES):
         above = below = repeated(0)
-        for distance in range(1, RULING_REACH + 1):
+        for distance in range(1, STRIPE_REACH + 1):
             above += load(source, mirrored(rows.start - distance, height), x)
             below += load(source, mirrored(rows.start + distance, height), x)
         for y in rows:
             cells = load(source, y, x)
             store(target, y, x, _less_mean(cells, above, below))
-            above += cells - load(source, mirrored(y - RULING_REACH, height), x)
-            below += load(source, mirrored(y + 1 + RULING_REACH, height), x) - load(source, mirrored(y + 1, height), x)
+            above += cells - load(source, mirrored(y - STRIPE_REACH, height), x)
+            below += load(source, mirrored(y + 1 + STRIPE_REACH, height), x) - load(source, mirrored(y + 1, height), x)
 
 
 @kernel
-def unrule_across(source: Cells, target: Cells, rows: range, scratch: Cells) -> None:
+def destripe_across(source: Cells, target: Cells, rows: range, scratch: Cells) -> None:
     """Subtract the mean of the 16 cells on either side, which removes stripes along x."""
     width = source.shape[1]
     for y in rows:
         for x in range(0, width, LANES):
-            store(scratch, 0, RULING_REACH + x, load(source, y, x))
-        mirror_ends(scratch, width, RULING_REACH)
+            store(scratch, 0, STRIPE_REACH + x, load(source, y, x))
+        mirror_ends(scratch, width, STRIPE_REACH)
         for x in range(0, width, LANES):
-            before = sum_across(scratch, 0, x, RULING_REACH)
-            after = sum_across(scratch, 0, x + RULING_REACH + 1, RULING_REACH)
+            before = sum_across(scratch, 0, x, STRIPE_REACH)
+            after = sum_across(scratch, 0, x + STRIPE_REACH + 1, STRIPE_REACH)
             store(target, y, x, _less_mean(load(source, y, x), before, after))

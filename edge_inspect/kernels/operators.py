@@ -1,6 +1,6 @@
 """The ±1 Hadamard operators, as butterflies of additions.
 
-Each function writes one vector per operator into the rows of `channels`. Operators that are even
+Each function writes one vector per operator into the rows of `components`. Operators that are even
 or odd in the same directions stand together, since only those are correlated on cloth.
 """
 
@@ -12,7 +12,7 @@ from edge_inspect.kernels.planes import Cells
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
-# The same operators written out, one per channel, for calibration.
+# The same operators written out, one per component, for calibration.
 _EVEN, _ODD = np.array([[1, 1, 1, 1], [1, -1, -1, 1]]), np.array([[1, 1, -1, -1], [1, -1, 1, -1]])
 _HADAMARD = np.vstack([_EVEN, _ODD])
 SQUARE_OPERATORS = np.array(
@@ -36,36 +36,41 @@ def hadamard_across(plane: Cells, y: int, x: int) -> Four:
 
 
 @inlined
-def _store_four(channels: Cells, first: int, second: int, four: Four) -> None:
-    store(channels, first, 0, four[0])
-    store(channels, first + 1, 0, four[1])
-    store(channels, second, 0, four[2])
-    store(channels, second + 1, 0, four[3])
+def _store_four(components: Cells, first: int, second: int, four: Four) -> None:
+    store(components, first, 0, four[0])
+    store(components, first + 1, 0, four[1])
+    store(components, second, 0, four[2])
+    store(components, second + 1, 0, four[3])
 
 
 @inlined
-def square_operators(plane: Cells, y: int, x: int, channels: Cells) -> None:
+def square_operators(plane: Cells, y: int, x: int, components: Cells) -> None:
     """The 4x4 operators: row 0 gets the plain sum, rows 1 to 15 the zero-sum ones.
 
     Sixteen cells within ±CELL_MAX cannot overflow.
     """
     a, b = hadamard_across(plane, y, x), hadamard_across(plane, y + 1, x)
     c, d = hadamard_across(plane, y + 2, x), hadamard_across(plane, y + 3, x)
-    _store_four(channels, 0, 4, hadamard(a[0], b[0], c[0], d[0]))
-    _store_four(channels, 2, 6, hadamard(a[1], b[1], c[1], d[1]))
-    _store_four(channels, 8, 12, hadamard(a[2], b[2], c[2], d[2]))
-    _store_four(channels, 10, 14, hadamard(a[3], b[3], c[3], d[3]))
+    _store_four(components, 0, 4, hadamard(a[0], b[0], c[0], d[0]))
+    _store_four(components, 2, 6, hadamard(a[1], b[1], c[1], d[1]))
+    _store_four(components, 8, 12, hadamard(a[2], b[2], c[2], d[2]))
+    _store_four(components, 10, 14, hadamard(a[3], b[3], c[3], d[3]))
 
 
 @inlined
-def line_operators(plane: Cells, y: int, x: int, down: int, channels: Cells) -> None:
+def line_operators(plane: Cells, y: int, x: int, down: int, components: Cells) -> None:
     """The 8-point operators, down (1) or across (0): row 0 gets the plain sum, rows 1 to 7 the rest."""
     across = 1 - down
     for i in range(4):
         near = load(plane, y + i * down, x + i * across)
         far = load(plane, y + (7 - i) * down, x + (7 - i) * across)
-        store(channels, i, 0, near + far)
-        store(channels, 4 + i, 0, near - far)
+        store(components, i, 0, near + far)
+        store(components, 4 + i, 0, near - far)
     for i in range(0, 8, 4):
-        a, b, c, d = load(channels, i, 0), load(channels, i + 1, 0), load(channels, i + 2, 0), load(channels, i + 3, 0)
-        _store_four(channels, i, i + 2, hadamard(a, b, c, d))
+        a, b, c, d = (
+            load(components, i, 0),
+            load(components, i + 1, 0),
+            load(components, i + 2, 0),
+            load(components, i + 3, 0),
+        )
+        _store_four(components, i, i + 2, hadamard(a, b, c, d))

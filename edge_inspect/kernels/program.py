@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge_inspect.kernels import distance, gauge, steps
+from edge_inspect.kernels import channel, distance, steps
 from edge_inspect.kernels.jit import LANES
-from edge_inspect.kernels.levelling import RIM_CELLS
+from edge_inspect.kernels.levelling import BORDER_CELLS
 from edge_inspect.kernels.planes import PLANE, Cells, Plane, Record
 from edge_inspect.kernels.quantiles import SAMPLES
 from edge_inspect.kernels.steps import STEP, Op
@@ -17,7 +17,7 @@ NO_COLOUR = np.zeros((1, 1), np.uint8)
 
 
 @dataclass(frozen=True)
-class Machine:
+class Executable:
     """A program with its workspace: the arguments of `steps.run`."""
 
     steps: Record
@@ -57,12 +57,12 @@ class Program:
         self._work_size += plane.layers * plane.rows * plane.stride
         return plane
 
-    def machine(self) -> Machine:
+    def executable(self) -> Executable:
         spare = np.zeros(self._work_size + _OVERRUN + 32, np.int16)
         aligned = spare[-spare.ctypes.data % 64 // 2 :][: self._work_size + _OVERRUN]
         planes = np.array([plane for _, plane in self._numbers], PLANE)
         constants = np.concatenate([*self._tables, np.zeros(LANES, np.int16)])
-        return Machine(np.array(self._steps, STEP), planes, constants, aligned)
+        return Executable(np.array(self._steps, STEP), planes, constants, aligned)
 
     def halve(self, source: Plane) -> Plane:
         target = self.new(source.padded(2).windows(5, 5, 2, 2))
@@ -124,12 +124,12 @@ class Program:
         self._add(Op.UNTILT, target, source)
         return target
 
-    def quieten_rim(self, plane: Plane, gains_q8: Cells) -> None:
-        self._add(Op.QUIETEN_RIM, plane, table=_check_shape(gains_q8, 4, RIM_CELLS))
+    def damp_border(self, plane: Plane, gains_q8: Cells) -> None:
+        self._add(Op.DAMP_BORDER, plane, table=_check_shape(gains_q8, 4, BORDER_CELLS))
 
-    def unrule(self, source: Plane, *, down: bool) -> Plane:
+    def destripe(self, source: Plane, *, down: bool) -> Plane:
         target = self.new(source)
-        self._add(Op.UNRULE_DOWN if down else Op.UNRULE_ACROSS, target, source)
+        self._add(Op.DESTRIPE_DOWN if down else Op.DESTRIPE_ACROSS, target, source)
         return target
 
     def continue_stripes(self, plane: Plane, rectangles: Plane) -> None:
@@ -143,16 +143,16 @@ class Program:
     def brightness(self, plane: Plane, target: Plane) -> None:
         self._add(Op.BRIGHTNESS, target, plane)
 
-    def distances(self, source: Plane, down: int, across: int, metric: Cells) -> Plane:
+    def distances(self, source: Plane, down: int, across: int, whitening: Cells) -> Plane:
         """Over the operators of a 4x4, 8x1 or 1x8 window; or, for 1x1, over the layers."""
-        op, channels = {
+        op, components = {
             16: (Op.SQUARE_DISTANCES, 15),
             8: (Op.LINE_DISTANCES, 7),
             1: (Op.STACK_DISTANCES, source.layers),
         }[down * across]
-        _check_shape(metric, max(len(metric), distance.WEIGHTS + channels + 1), channels)
+        _check_shape(whitening, max(len(whitening), distance.WEIGHTS + components + 1), components)
         target = self.new(source.windows(down, across)._replace(layers=1))
-        self._add(op, target, source, table=metric)
+        self._add(op, target, source, table=whitening)
         return target
 
     def exclude(self, rectangles: Plane, fixed: Cells) -> None:
@@ -167,16 +167,22 @@ class Program:
             for layer in plane.each_layer():
                 self._add(Op.BLANK, layer, rectangles, value=value)
 
-    def read_gauge(self, distances: Plane, settings: Cells, reading: Plane) -> None:
-        if _check_shape(settings, 1, 2)[0, gauge.FLOOR] < 1:
+    def read_channel(self, distances: Plane, settings: Cells, reading: Plane) -> None:
+        if _check_shape(settings, 1, 2)[0, channel.FLOOR] < 1:
             raise ValueError("a gauge's floor must be positive")
-        self._add(Op.READ_GAUGE, reading, distances, table=settings)
+        self._add(Op.READ_CHANNEL, reading, distances, table=settings)
 
     def locate(self, finest: Plane, readings: Plane) -> None:
         self._add(Op.LOCATE, self.report, finest, readings)
 
-    def blindness(self, look: Plane, looks: Cells, readings: Plane) -> None:
-        self._add(Op.BLINDNESS, self.report, look, readings, _check_shape(looks, max(len(looks), 1), look.cols))
+    def blindness(self, statistics: Plane, statistics_means: Cells, readings: Plane) -> None:
+        self._add(
+            Op.BLINDNESS,
+            self.report,
+            statistics,
+            readings,
+            _check_shape(statistics_means, max(len(statistics_means), 1), statistics.cols),
+        )
 
     def _per_layer(self, op: Op, source: Plane, target: Plane) -> None:
         for source_layer, target_layer in zip(source.each_layer(), target.each_layer(), strict=True):

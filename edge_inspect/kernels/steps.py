@@ -5,13 +5,13 @@ from enum import IntEnum, auto
 import numpy as np
 
 from edge_inspect.kernels.blindness import blindness
+from edge_inspect.kernels.channel import locate, read_channel
 from edge_inspect.kernels.cloth import STAIRS, blank, continue_stripes, find_edge
 from edge_inspect.kernels.distance import line_distances, square_distances, stack_distances
-from edge_inspect.kernels.gauge import locate, read_gauge
 from edge_inspect.kernels.hue import hues
 from edge_inspect.kernels.jit import entry, kernel
 from edge_inspect.kernels.lanes import view
-from edge_inspect.kernels.levelling import quieten_rim, subtract_field, unrule_across, unrule_down, untilt
+from edge_inspect.kernels.levelling import damp_border, destripe_across, destripe_down, subtract_field, untilt
 from edge_inspect.kernels.logarithm import log_tone
 from edge_inspect.kernels.planes import Cells, Record, extent
 from edge_inspect.kernels.pyramid import halve
@@ -33,21 +33,21 @@ class Op(IntEnum):
     STAND_OUT = auto()
     LOG_TONE = auto()
     SUBTRACT_FIELD = auto()
-    UNRULE_DOWN = auto()
-    UNRULE_ACROSS = auto()
+    DESTRIPE_DOWN = auto()
+    DESTRIPE_ACROSS = auto()
     SQUARE_DISTANCES = auto()
     LINE_DISTANCES = auto()
     STACK_DISTANCES = auto()
     # The rest work on a whole plane at once.
     UNTILT = auto()
-    QUIETEN_RIM = auto()
+    DAMP_BORDER = auto()
     CENTRE = auto()
     BRIGHTNESS = auto()
     EXCLUDE = auto()
     FIND_EDGE = auto()
     BLANK = auto()
     CONTINUE_STRIPES = auto()
-    READ_GAUGE = auto()
+    READ_CHANNEL = auto()
     LOCATE = auto()
     BLINDNESS = auto()
 
@@ -94,10 +94,10 @@ def run_step(
         log_tone(target, value, rows)
     elif op == Op.SUBTRACT_FIELD:
         subtract_field(target, table, rows)
-    elif op == Op.UNRULE_DOWN:
-        unrule_down(source, target, rows)
-    elif op == Op.UNRULE_ACROSS:
-        unrule_across(source, target, rows, scratch)
+    elif op == Op.DESTRIPE_DOWN:
+        destripe_down(source, target, rows)
+    elif op == Op.DESTRIPE_ACROSS:
+        destripe_across(source, target, rows, scratch)
     elif op == Op.SQUARE_DISTANCES:
         square_distances(source, target, table, rows)
     elif op == Op.LINE_DISTANCES:
@@ -106,8 +106,8 @@ def run_step(
         stack_distances(source, target, table, rows)
     elif op == Op.UNTILT:
         untilt(source, target, scratch)
-    elif op == Op.QUIETEN_RIM:
-        quieten_rim(target, table)
+    elif op == Op.DAMP_BORDER:
+        damp_border(target, table)
     elif op == Op.CENTRE:
         other[0, 0] = centre(target, table[0], scratch)
     elif op == Op.BRIGHTNESS:
@@ -122,8 +122,8 @@ def run_step(
         blank(target, planes[step["target"]], source, value)
     elif op == Op.CONTINUE_STRIPES:
         continue_stripes(target, planes[step["target"]], source)
-    elif op == Op.READ_GAUGE:
-        read_gauge(source, planes[step["source"]], table[0], target[0], scratch)
+    elif op == Op.READ_CHANNEL:
+        read_channel(source, planes[step["source"]], table[0], target[0], scratch)
     elif op == Op.LOCATE:
         score, x, y = locate(source, planes[step["source"]], other)
         target[0, SCORE] = score

@@ -7,8 +7,8 @@ import os
 import sys
 from typing import Any
 
-from edge_inspect.line.events import Alarm, Event, Gap, Notices, Revision, Roll, State, Status
-from edge_inspect.line.queued import Queued
+from edge_inspect.core.events import Alarm, Event, Gap, Notices, Revision, Roll, State, Status
+from edge_inspect.core.queued import Queued
 
 
 class Console(Queued):
@@ -55,7 +55,7 @@ def _text(event: Event, last: Status | None, roll: Roll | None) -> list[str]:
             if event.stop != last.stop:
                 lines.append(f"STOP ({event.stop}), until a reset" if event.stop else "reset")
             lines += [f"notice: {text}" for topic, text in event.notices.items() if last.notices.get(topic) != text]
-            return lines + [f"mended: {topic}" for topic in last.notices if topic not in event.notices]
+            return lines + [f"fixed: {topic}" for topic in last.notices if topic not in event.notices]
     return []
 
 

@@ -13,14 +13,14 @@ from typing import Any
 
 import msgspec
 
+from edge_inspect.core.commands import Command, Commands
+from edge_inspect.core.events import Event, State, Status
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Command, Commands
-from edge_inspect.line.events import Event, State, Status
 
 LONGEST_REQUEST = 4096
 
 
-class Look(msgspec.Struct, tag=True):
+class Diagnose(msgspec.Struct, tag=True):
     """Asks what the camera shows, for `doctor`."""
 
 
@@ -29,7 +29,7 @@ class Answer(msgspec.Struct):
     error: str = ""
     status: dict[str, Any] = {}
     fabrics: list[str] = []
-    sight: Any = None
+    diagnostics: Any = None
 
 
 class Control(socketserver.ThreadingUnixStreamServer):
@@ -38,9 +38,9 @@ class Control(socketserver.ThreadingUnixStreamServer):
     daemon_threads, block_on_close = True, False
 
     def __init__(
-        self, path: Path, commands: Commands, fabrics: Callable[[], list[str]], look: Callable[[], object]
+        self, path: Path, commands: Commands, fabrics: Callable[[], list[str]], diagnose: Callable[[], object]
     ) -> None:
-        self._path, self._commands, self._fabrics, self._look = path, commands, fabrics, look
+        self._path, self._commands, self._fabrics, self._diagnose = path, commands, fabrics, diagnose
         self._status = Status(State.STARTING)
         if _answers(path):
             raise InspectError(f"{path}: another `edge-inspect run` is using it. Stop that one first.")
@@ -78,16 +78,16 @@ class Control(socketserver.ThreadingUnixStreamServer):
 
     def _answer(self, line: bytes) -> Answer:
         try:
-            command = msgspec.json.decode(line, type=Command | Look | None)
-            if isinstance(command, Look):
-                return Answer(sight=self._look())
+            command = msgspec.json.decode(line, type=Command | Diagnose | None)
+            if isinstance(command, Diagnose):
+                return Answer(diagnostics=self._diagnose())
             text = self._commands.submit(command).result() if command else ""
         except Exception as error:  # whatever went wrong, the one who asked is told
             return Answer(error=str(error) or repr(error))
         return Answer(text, "", dataclasses.asdict(self._status), self._fabrics())
 
 
-def ask(path: Path, command: Command | Look | None, timeout_s: float | None = None) -> Answer:
+def ask(path: Path, command: Command | Diagnose | None, timeout_s: float | None = None) -> Answer:
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
             connection.settimeout(timeout_s)

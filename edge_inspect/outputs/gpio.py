@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
+from edge_inspect.core.commands import Commands, Reset
+from edge_inspect.core.events import EXPIRY_S, Event, Notices, State, Status
+from edge_inspect.core.section import Section
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Commands, Reset
-from edge_inspect.line.events import EXPIRY_S, Event, Notices, State, Status
-from edge_inspect.line.table import Table
 
 if TYPE_CHECKING:
     import gpiod
@@ -29,7 +29,7 @@ PI_CHIP_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
 Pin = Annotated[int, msgspec.Meta(ge=0, le=65535)]
 
 
-class GpioSettings(Table):
+class GpioSettings(Section):
     chip: str | None = None
     warn: Pin | None = None
     stop: Pin | None = None
@@ -69,10 +69,10 @@ SAFE = Status(State.ENDED)
 class Gpio:
     """Takes its pins at their safe levels, and returns them there if the loop falls silent for EXPIRY_S.
 
-    Unless it is `patient`, a chip that is not there at the start is an error.
+    Unless it is `retrying`, a chip that is not there at the start is an error.
     """
 
-    def __init__(self, settings: GpioSettings, commands: Commands, notices: Notices, *, patient: bool = False) -> None:
+    def __init__(self, settings: GpioSettings, commands: Commands, notices: Notices, *, retrying: bool = False) -> None:
         try:
             import gpiod
         except ImportError as error:
@@ -90,7 +90,7 @@ class Gpio:
         try:
             self._take_pins()
         except InspectError as error:
-            if not patient:
+            if not retrying:
                 raise
             notices["gpio"] = str(error)
         self._thread = threading.Thread(target=self._work, name="gpio", daemon=True)

@@ -3,10 +3,10 @@
 import binascii
 import re
 
-from edge_inspect.line.events import Alarm, Status
+from edge_inspect.core.events import Alarm, Status
 
 LONGEST_LINE = 200  # bytes, with the line's end
-MOST_NOTES, LONGEST_NOTE = 3, 8
+MAX_NOTES, LONGEST_NOTE = 3, 8
 _COUNTS_WRAP = 2**31
 
 _FRAMED = re.compile(rb"\$(\d{1,5} RESET)\*([0-9A-F]{4})")
@@ -27,7 +27,7 @@ def is_reset(line: bytes) -> bool:
 
 
 def _state_fields(status: Status) -> dict[str, object]:
-    notes = [re.sub("[^a-z]", "", topic)[:LONGEST_NOTE] for topic in sorted(status.notices)[:MOST_NOTES]]
+    notes = [re.sub("[^a-z]", "", topic)[:LONGEST_NOTE] for topic in sorted(status.notices)[:MAX_NOTES]]
     return {
         "state": status.state,
         "run": int(status.may_run),

@@ -14,10 +14,10 @@ from typing import Annotated
 import msgspec
 import serial
 
+from edge_inspect.core.commands import Commands, Reset
+from edge_inspect.core.events import Alarm, Event, Notices, Status
+from edge_inspect.core.section import Section
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Commands, Reset
-from edge_inspect.line.events import Alarm, Event, Notices, Status
-from edge_inspect.line.table import Table
 from edge_inspect.outputs import protocol
 
 QUEUED_LINES = 4096
@@ -25,7 +25,7 @@ RETRY_S = 0.5
 UNREAD_S = 0.5
 
 
-class SerialSettings(Table):
+class SerialSettings(Section):
     port: Annotated[str, msgspec.Meta(min_length=1)]
     baud: Annotated[int, msgspec.Meta(ge=300, le=4_000_000)] = 115200
 
@@ -33,11 +33,11 @@ class SerialSettings(Table):
 class SerialPort:
     """Works on its own thread. While the port is away or unread, alarms wait, and only the newest state is kept.
 
-    Unless it is `patient`, a port that is not there at the start is an error.
+    Unless it is `retrying`, a port that is not there at the start is an error.
     """
 
     def __init__(
-        self, settings: SerialSettings, commands: Commands, notices: Notices, *, patient: bool = False
+        self, settings: SerialSettings, commands: Commands, notices: Notices, *, retrying: bool = False
     ) -> None:
         self._name, self._baud, self._commands, self._notices = settings.port, settings.baud, commands, notices
         self._lock = threading.Lock()
@@ -45,7 +45,7 @@ class SerialPort:
         self._status: Status | None = None
         self._sequence = itertools.count()
         self._closing = self._behind = False
-        port = None if patient else self._open()
+        port = None if retrying else self._open()
         self._woken, self._wake = os.pipe()
         os.set_blocking(self._wake, False)
         self._thread = threading.Thread(target=self._work, args=(port,), name="serial", daemon=True)

@@ -4,7 +4,7 @@ import contextlib
 import socket
 import time
 
-from edge_inspect.line.events import Event, State, Status
+from edge_inspect.core.events import Event, State, Status
 from edge_inspect.outputs.console import describe
 
 FEED_S = 1

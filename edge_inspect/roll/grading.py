@@ -7,17 +7,17 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from edge_inspect.core.events import Finding
+from edge_inspect.core.section import Positive, Section
 from edge_inspect.detect.result import Kind
-from edge_inspect.line.events import Finding
-from edge_inspect.line.table import Positive, Table
 
 UNIT_MM = {"yard": 914.4, "metre": 1000.0}
 LENGTHS_MM = (75, 150, 230)
 SMALL_HOLE_MM = 25
-MOST_POINTS = 4
+MAX_POINTS = 4
 
 
-class Grading(Table):
+class Grading(Section):
     unit: Literal["yard", "metre"] = "yard"
     limit: Positive = 40
     """Points per 100 square units."""
@@ -34,7 +34,7 @@ def points(finding: Finding, mm_per_px: float, grading: Grading) -> int:
     if not finding.graded:
         return 0
     if finding.kind == Kind.SPOT and finding.score >= grading.hole_score and grading.holes != "as others":
-        return 2 if grading.holes == "by size" and size_mm <= SMALL_HOLE_MM else MOST_POINTS
+        return 2 if grading.holes == "by size" and size_mm <= SMALL_HOLE_MM else MAX_POINTS
     return by_length
 
 
@@ -43,10 +43,10 @@ def total_points(findings: Iterable[Finding], start_px: int, mm_per_px: float, g
     units: Counter[int] = Counter()
     for finding in findings:
         score = points(finding, mm_per_px, grading)
-        reach = finding.length_px / 2 if finding.running and score == MOST_POINTS else 0
+        reach = finding.length_px / 2 if finding.running and score == MAX_POINTS else 0
         first, last = ((finding.along_px - start_px + side * reach) / unit_px for side in (-1, 1))
         units.update(dict.fromkeys(range(math.floor(first), max(math.ceil(last), math.floor(first) + 1)), score))
-    return sum(min(score, MOST_POINTS) for score in units.values())
+    return sum(min(score, MAX_POINTS) for score in units.values())
 
 
 def per_100_square_units(total: int, length_mm: float, width_mm: float, grading: Grading) -> float:

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import cv2
 
+from edge_inspect.core.events import Alarm, Event, Gap, Notices, Reinspected, Revision, Roll, Status
+from edge_inspect.core.queued import Queued
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Alarm, Event, Gap, Notices, Reinspected, Revision, Roll, Status
-from edge_inspect.line.queued import Queued
 from edge_inspect.roll.schema import connect
 
 MAX_MB = 500
 LAZY_S = 5
 RETRY_S = 1
-MOST_UNWRITTEN = 5000
+MAX_UNWRITTEN = 5000
 JPEG_QUALITY = 80
 _STAMP = ":time, :clock_set"
 # What goes when the log is full, in this order and the oldest first. The newest roll stays.
@@ -40,7 +40,7 @@ class _Entry(NamedTuple):
 class Log(Queued):
     """Defects, stops and new rolls are committed at once, and the rest every LAZY_S. What fails waits in memory.
 
-    Unless it is `patient`, a log that cannot be opened at the start is an error.
+    Unless it is `retrying`, a log that cannot be opened at the start is an error.
     `clock_is_set` says whether the time of day can be trusted yet.
     """
 
@@ -50,14 +50,14 @@ class Log(Queued):
         notices: Notices,
         max_mb: float = MAX_MB,
         *,
-        patient: bool = False,
+        retrying: bool = False,
         clock_is_set: Callable[[], bool] = lambda: True,
     ) -> None:
         self.path, self._max_bytes, self._clock_is_set = path, max_mb * 1e6, clock_is_set
-        self._database = None if patient else connect(path, writing=True)
+        self._database = None if retrying else connect(path, writing=True)
         self.on_commit: Callable[[], None] = lambda: None
         """Called on the log's thread."""
-        self._unwritten: deque[_Entry] = deque(maxlen=MOST_UNWRITTEN)
+        self._unwritten: deque[_Entry] = deque(maxlen=MAX_UNWRITTEN)
         self._roll: Roll | None = None
         self._sent_roll: Roll | None = None
         self._sent_state: object = None
@@ -106,7 +106,7 @@ class Log(Queued):
                     _write(database, entry)
                 over = self._trim(database)
         except (sqlite3.Error, InspectError) as error:
-            lost = "the oldest are being lost" if len(self._unwritten) == MOST_UNWRITTEN else "they wait in memory"
+            lost = "the oldest are being lost" if len(self._unwritten) == MAX_UNWRITTEN else "they wait in memory"
             self._notices["log"] = f"{self.path}: cannot write records, so {lost} ({error})."
             self._retry_s = time.monotonic() + RETRY_S
             return

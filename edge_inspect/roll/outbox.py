@@ -5,11 +5,11 @@ import sqlite3
 from collections import deque
 from pathlib import Path
 
-from edge_inspect.roll.book import Book, Entry
+from edge_inspect.roll.reader import Entry, RollReader
 from edge_inspect.roll.schema import connect
 
 SETTLE_S = 10
-MOST_UNSETTLED = 1000
+MAX_UNSETTLED = 1000
 
 
 class Outbox:
@@ -23,7 +23,7 @@ class Outbox:
         self.lost = 0
         """How many entries the size cap dropped before they were sent."""
         with contextlib.ExitStack() as stack:
-            self.book = stack.enter_context(Book(log))
+            self.reader = stack.enter_context(RollReader(log))
             self._database = stack.enter_context(contextlib.closing(connect(log, writing=True)))
             self._settled: int = self._database.execute("SELECT settled FROM outbox").fetchone()[0]
             self.close = stack.pop_all().close
@@ -31,7 +31,7 @@ class Outbox:
         self._unsettled: deque[tuple[float, int]] = deque()
 
     def waiting(self, limit: int) -> list[Entry]:
-        if entries := self.book.journal(self._accepted, limit):
+        if entries := self.reader.journal(self._accepted, limit):
             # Flush first: if a power cut took back a defect that was sent, the next one would get its id.
             with contextlib.suppress(sqlite3.OperationalError):
                 self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
@@ -46,7 +46,7 @@ class Outbox:
     def settle(self, heard_s: float) -> None:
         """The broker was still there at `heard_s`."""
         before, unsettled = self._settled, self._unsettled
-        while unsettled and (unsettled[0][0] + SETTLE_S <= heard_s or len(unsettled) > MOST_UNSETTLED):
+        while unsettled and (unsettled[0][0] + SETTLE_S <= heard_s or len(unsettled) > MAX_UNSETTLED):
             self._settled = unsettled.popleft()[1]
         if self._settled != before:
             with contextlib.suppress(sqlite3.OperationalError), self._database:  # a full disk costs only repeats

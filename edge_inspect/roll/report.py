@@ -10,29 +10,29 @@ from typing import Literal
 import jinja2
 import msgspec
 
-from edge_inspect.roll.book import Book, LoggedRoll
 from edge_inspect.roll.grading import Grading
+from edge_inspect.roll.reader import LoggedRoll, RollReader
 from edge_inspect.roll.summary import Summary, summarise
 
 Format = Literal["html", "csv", "json"]
-MOST_PICTURES = 600
-MOST_ROWS = 200  # of gaps, and of states
+MAX_PICTURES = 600
+MAX_ROWS = 200  # of gaps, and of states
 
 
-def render(book: Book, roll: LoggedRoll, grading: Grading, form: Format) -> bytes:
-    summary = summarise(book, roll, grading)
+def render(reader: RollReader, roll: LoggedRoll, grading: Grading, form: Format) -> bytes:
+    summary = summarise(reader, roll, grading)
     if form == "json":
         return msgspec.json.format(msgspec.json.encode(summary)) + b"\n"
     if form == "csv":
         return _csv(summary).encode("utf-8-sig")  # the mark tells a spreadsheet that this is UTF-8
-    strongest = sorted(summary.defects, key=lambda defect: (not defect.graded, -defect.score))[:MOST_PICTURES]
-    jpegs = {defect.number: book.picture(roll, defect.number) for defect in strongest}
+    strongest = sorted(summary.defects, key=lambda defect: (not defect.graded, -defect.score))[:MAX_PICTURES]
+    jpegs = {defect.number: reader.picture(roll, defect.number) for defect in strongest}
     pictures = {number: base64.b64encode(jpeg).decode() for number, jpeg in jpegs.items() if jpeg}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     page = environment.get_template("report.html")
-    return page.render(roll=summary, pictures=pictures, ticks=_ticks(summary.length), most_rows=MOST_ROWS).encode()
+    return page.render(roll=summary, pictures=pictures, ticks=_ticks(summary.length), most_rows=MAX_ROWS).encode()
 
 
 def _csv(summary: Summary) -> str:

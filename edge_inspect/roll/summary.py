@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edge_inspect.roll.book import Book, LoggedDefect, LoggedRoll
 from edge_inspect.roll.grading import Grading, per_100_square_units, points, total_points
+from edge_inspect.roll.reader import LoggedDefect, LoggedRoll, RollReader
 
-Verdict = Literal["pass", "fail", "incomplete"]
+RollVerdict = Literal["pass", "fail", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Grade:
     """Points per 100 square units of the cloth that was inspected."""
     unit: str
     limit: float
-    verdict: Verdict
+    verdict: RollVerdict
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ class Summary:
     states: list[StateLine]
 
 
-def summarise(book: Book, logged: LoggedRoll, grading: Grading) -> Summary:
-    roll, defects, gaps = logged.roll, book.defects(logged), book.gaps(logged)
+def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summary:
+    roll, defects, gaps = logged.roll, reader.defects(logged), reader.gaps(logged)
     # After a kill, defects and gaps can be newer than the roll's length.
     places = [roll.start_px, roll.end_px, *(d.finding.along_px for d in defects if d.finding.graded)]
     places += [end for gap in gaps for end in (gap.start_px, gap.end_px)]
@@ -99,7 +99,7 @@ def summarise(book: Book, logged: LoggedRoll, grading: Grading) -> Summary:
         total = total_points((defect.finding for defect in defects), start_px, roll.mm_per_px, grading)
         rate = per_100_square_units(total, seen_px * roll.mm_per_px, roll.width_px * roll.mm_per_px, grading)
         whole = min(inspected, 1 - estimated) >= grading.least_inspected and all(g.start_px < g.end_px for g in gaps)
-        verdict: Verdict = "fail" if rate > grading.limit else "pass" if whole else "incomplete"
+        verdict: RollVerdict = "fail" if rate > grading.limit else "pass" if whole else "incomplete"
         grade = Grade(total, round(rate, 2), grading.unit, grading.limit, verdict)
     return Summary(
         roll.id,
@@ -119,6 +119,6 @@ def summarise(book: Book, logged: LoggedRoll, grading: Grading) -> Summary:
         [GapLine(scaled(gap.start_px - start_px), scaled(gap.end_px - start_px), gap.reason) for gap in gaps],
         [
             StateLine(str(it.since), scaled(it.along_px - start_px), it.state, it.reason, it.stop, it.notices)
-            for it in book.states(logged)
+            for it in reader.states(logged)
         ],
     )

@@ -14,7 +14,7 @@ from edge_inspect.sources.decoding import DECODERS
 from edge_inspect.sources.video import Capture
 
 QUEUED_FRAMES = 4  # OpenCV's buffers
-MOST_DAMAGED_IN_A_ROW = 10
+MAX_DAMAGED_IN_A_ROW = 10
 _OTHER_ENCODINGS = {"GREY", "BGR3", "RGB3", "UYVY", "NV12", "YU12"}  # OpenCV converts these
 _REMEDY = "Check that it is plugged in and not in use, and that you are in the group `video`."
 
@@ -56,7 +56,7 @@ class Camera(Capture, Adjustable):
         self._capture.set(cv2.CAP_PROP_CONVERT_RGB, 0 if self._decode else 1)
 
     def _next(self) -> Pixels | None:
-        for _ in range(MOST_DAMAGED_IN_A_ROW):
+        for _ in range(MAX_DAMAGED_IN_A_ROW):
             if (data := super()._next()) is None or self._decode is None:
                 return data
             if (pixels := self._decode(data, self._size(), grey=self._grey)) is not None:

@@ -6,19 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from edge_inspect.errors import InspectError
-from edge_inspect.sources import picamera, simulated, v4l2, video
-from edge_inspect.sources.ahead import Ahead
+from edge_inspect.simulation import camera as simulated
+from edge_inspect.sources import picamera, v4l2, video
 from edge_inspect.sources.camera import Camera, UnlockedCamera
 from edge_inspect.sources.controls import Adjustable, AttachedCamera
 from edge_inspect.sources.images import Images
-from edge_inspect.sources.newest import Newest
+from edge_inspect.sources.latest_frame import LatestFrame
+from edge_inspect.sources.prefetch import Prefetch
 from edge_inspect.sources.source import Source
 
 _PI_CAMERA = re.compile(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?")
 _NUMBER = re.compile(r"\d{1,3}")
 
 
-class RunningCamera(Newest):
+class RunningCamera(LatestFrame):
     """A USB or Pi camera. Any thread may `adjust(exposure=20)` within `ranges`; `settings` follows."""
 
     def __init__(self, camera: Adjustable) -> None:
@@ -45,7 +46,7 @@ def open_source(
     source = _open(address, size, camera or {}, bits, grey)
     if isinstance(source, Adjustable):
         return RunningCamera(source)
-    return Newest(source) if source.live else Ahead(source)
+    return LatestFrame(source) if source.live else Prefetch(source)
 
 
 def attached_cameras() -> list[AttachedCamera]:

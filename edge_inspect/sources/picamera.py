@@ -24,7 +24,7 @@ from edge_inspect.sources.source import Frame
 SCHEME = "picamera"
 DEFAULT_SIZE = 1280, 720
 FRAME_DURATIONS_US = 1_000_000 // FASTEST_RATE, 33_333
-MOST_FRAMES_TO_TAKE_EFFECT = 30
+MAX_FRAMES_TO_TAKE_EFFECT = 30
 
 # Each setting's control in libcamera, and how many of that control's units make one.
 _CONTROLS = {"exposure": ("ExposureTime", 100), "gain": ("AnalogueGain", 1), "focus": ("LensPosition", 1)}
@@ -97,7 +97,7 @@ class PiCamera(Adjustable):
         self.settings.update(settings)
         self._camera.set_controls(self._offered({"AwbEnable": False, "AfMode": _MANUAL_FOCUS}))
         self._apply(settings)
-        for _ in range(MOST_FRAMES_TO_TAKE_EFFECT):
+        for _ in range(MAX_FRAMES_TO_TAKE_EFFECT):
             actual = self._in_effect()
             if not (late := [name for name, value in settings.items() if not _near(name, actual.get(name), value)]):
                 return

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.sources.newest import WAIT_S
+from edge_inspect.sources.latest_frame import WAIT_S
 from edge_inspect.sources.source import Frame, Setup, Source
 
 RETRY_S = 0.5

@@ -17,7 +17,7 @@ USUAL = 1024  # the distance of a typical training sample from its class
 NOISE_OCTAVES = 0.02  # no channel is trusted more finely, which also keeps the weights within MAX_WEIGHT
 LIGHT_OCTAVES = 0.5  # a change of light moves all channels together, and says little
 HANDICAP = 1.25
-_LEAST_VARIANCE = 0.1
+_MIN_VARIANCE = 0.1
 _ROUNDS = 6
 
 
@@ -51,7 +51,7 @@ class ClassMeans(NamedTuple):
             if not group.unlikely:
                 # The fewer the samples, the more their variance is taken to be the common one.
                 variance = (axes.var(axis=0).mean() / SPREAD**2 * len(axes) + 8) / (len(axes) + 8)
-                gain = USUAL / (CHANNELS * SPREAD**2) / max(variance, _LEAST_VARIANCE) ** leniency
+                gain = USUAL / (CHANNELS * SPREAD**2) / max(variance, _MIN_VARIANCE) ** leniency
             means += _cluster_means(axes, group.means) if group.means else []
             gains += [gain * HANDICAP if group.unlikely else gain] * group.means
         gains_q16 = np.rint(np.multiply(gains, 2**16)).astype(np.int32).reshape(len(classes), -1)

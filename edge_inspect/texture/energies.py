@@ -23,8 +23,8 @@ def patch_energies(pictures: Tiles) -> Array:
     """The same by picture, row and column of cells, over 12 px. The pictures are mirrored at their borders."""
     rows, cols = (-(-length // CELL_PX) for length in pictures.shape[1:])
     before = (PATCH_CELLS // 2 + 1) * CELL_PX
-    rim = before, before + 2 * CELL_PX
-    return _energies(np.pad(pictures, ((0, 0), rim, rim), "reflect"), _PATCH_LAYOUT, PATCH_CELLS, rows, cols)
+    border = before, before + 2 * CELL_PX
+    return _energies(np.pad(pictures, ((0, 0), border, border), "reflect"), _PATCH_LAYOUT, PATCH_CELLS, rows, cols)
 
 
 @functools.cache

@@ -122,7 +122,7 @@ def _tile_groups(tiles: Tiles, jpegs: Mapping[int, Tiles]) -> list[Group]:
 
 def _some_patches(tiles: Tiles) -> Array:
     """From the middles of the tiles, where no mirrored border is seen."""
-    rim = min(tiles.shape[1] // 4, Energy.reach_px) // CELL_PX
+    border = min(tiles.shape[1] // 4, Energy.reach_px) // CELL_PX
     enough = tiles[: max(2**18 // tiles[0].size, 32)]
-    features = patch_energies(enough)[:, rim:-rim, rim:-rim].reshape(-1, CHANNELS)
+    features = patch_energies(enough)[:, border:-border, border:-border].reshape(-1, CHANNELS)
     return np.random.default_rng(0).permutation(features)[:PATCHES_PER_GROUP]

@@ -12,22 +12,22 @@ from flask import Blueprint, Flask, Response, abort, render_template, request, s
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from edge_inspect.core.commands import Command, checked_name
 from edge_inspect.detect.model import Model
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Command, checked_name
-from edge_inspect.line.shelf import SUFFIX
-from edge_inspect.roll.book import Book, LoggedRoll
+from edge_inspect.fabrics.store import SUFFIX
+from edge_inspect.roll.reader import LoggedRoll, RollReader
 from edge_inspect.roll.report import Format
 from edge_inspect.web.guard import Guard
-from edge_inspect.web.live import Live, View
+from edge_inspect.web.live import Live, Rendering
 from edge_inspect.web.reports import make_report
-from edge_inspect.web.station import Station
+from edge_inspect.web.station_link import StationLink
 
 ROLLS_AT_ONCE = 20
 LARGEST_COMMAND_BYTES = 4096
 
 
-def make_app(station: Station, guard: Guard) -> Flask:
+def make_app(station: StationLink, guard: Guard) -> Flask:
     app = Flask(__name__)
     guard.protect(app)
     for part in _line(station), _fabrics(station), _rolls(station):
@@ -45,7 +45,7 @@ def _refusal(text: str, code: int) -> ResponseReturnValue:
     return {"error": text}, code
 
 
-def _line(station: Station) -> Blueprint:
+def _line(station: StationLink) -> Blueprint:
     routes, live = Blueprint("line", __name__), Live(station.links.viewfinder)
 
     @routes.get("/state")
@@ -53,7 +53,7 @@ def _line(station: Station) -> Blueprint:
         return station.state()
 
     @routes.get("/live/<any(heat, plain, close):view>.jpg")
-    def picture(view: View) -> Response:
+    def picture(view: Rendering) -> Response:
         if not (shown := live.show(view)):
             return Response(status=204)
         return Response(shown.jpeg, headers={"X-Frame": json.dumps(shown.facts)}, mimetype="image/jpeg")
@@ -83,16 +83,16 @@ def _with_status(answer: dict[str, Any]) -> ResponseReturnValue:
     return answer, 422 if "error" in answer else 202 if "ticket" in answer else 200
 
 
-def _fabrics(station: Station) -> Blueprint:
-    routes, shelf = Blueprint("fabrics", __name__), station.shelf
+def _fabrics(station: StationLink) -> Blueprint:
+    routes, store = Blueprint("fabrics", __name__), station.store
 
     @routes.get("/fabrics")
     def names() -> list[str]:
-        return shelf.names()
+        return store.names()
 
     @routes.get("/fabrics/<name>")
     def download(name: str) -> Response:
-        return _attachment(shelf.load(name).to_bytes(), f"{name}{SUFFIX}")
+        return _attachment(store.load(name).to_bytes(), f"{name}{SUFFIX}")
 
     @routes.post("/fabrics")
     def restore() -> dict[str, str]:
@@ -102,40 +102,40 @@ def _fabrics(station: Station) -> Blueprint:
         except InspectError as error:
             raise InspectError(f"{file_name}: {error}") from error
         # Browsers add to a download's name: denim.model.bin, denim.model (1).
-        name = shelf.add(checked_name(file_name.rpartition(SUFFIX)[0] or file_name), model)
+        name = store.add(checked_name(file_name.rpartition(SUFFIX)[0] or file_name), model)
         return {"name": name, "text": f"Restored it as {name}. Press Use to inspect with it."}
 
     return routes
 
 
-def _rolls(station: Station) -> Blueprint:
+def _rolls(station: StationLink) -> Blueprint:
     routes = Blueprint("rolls", __name__)
 
     @contextlib.contextmanager
-    def opened(roll_id: str) -> Iterator[tuple[Book, LoggedRoll]]:
-        with Book(station.log) as book:
-            yield book, book.find(roll_id)
+    def opened(roll_id: str) -> Iterator[tuple[RollReader, LoggedRoll]]:
+        with RollReader(station.log) as reader:
+            yield reader, reader.find(roll_id)
 
     @routes.get("/rolls")
     def newest() -> dict[str, Any]:
-        with Book(station.log) as book:
-            rolls = book.newest(ROLLS_AT_ONCE + 1, request.args.get("before", type=float))
+        with RollReader(station.log) as reader:
+            rolls = reader.newest(ROLLS_AT_ONCE + 1, request.args.get("before", type=float))
         return {"rolls": [_described(roll) for roll in rolls[:ROLLS_AT_ONCE]], "more": len(rolls) > ROLLS_AT_ONCE}
 
     @routes.get("/rolls/<roll_id>")
     def chart(roll_id: str) -> ResponseReturnValue:
-        with opened(roll_id) as (book, roll):
-            return _described(roll) | {"gaps": [(gap.start_px, gap.end_px) for gap in book.gaps(roll)]}
+        with opened(roll_id) as (reader, roll):
+            return _described(roll) | {"gaps": [(gap.start_px, gap.end_px) for gap in reader.gaps(roll)]}
 
     @routes.get("/rolls/<roll_id>/defects")
     def defects(roll_id: str) -> ResponseReturnValue:
-        with opened(roll_id) as (book, roll):
-            return _unless_unchanged(Response(book.defects_as_json(roll), mimetype="application/json"))
+        with opened(roll_id) as (reader, roll):
+            return _unless_unchanged(Response(reader.defects_as_json(roll), mimetype="application/json"))
 
     @routes.get("/rolls/<roll_id>/defects/<int(max=999999999):number>.jpg")
     def picture(roll_id: str, number: int) -> ResponseReturnValue:
-        with opened(roll_id) as (book, roll):
-            jpeg = book.picture(roll, number) or abort(404, "There is no picture of this defect.")
+        with opened(roll_id) as (reader, roll):
+            jpeg = reader.picture(roll, number) or abort(404, "There is no picture of this defect.")
         return _unless_unchanged(Response(jpeg, mimetype="image/jpeg"))
 
     @routes.get("/rolls/<roll_id>/report.<any(html, csv, json):form>")

@@ -15,7 +15,7 @@ from flask.typing import ResponseReturnValue
 from edge_inspect.web.settings import WebSettings
 
 OWN_HEADER = "X-Edge-Inspect"  # another site can send it only with a leave that is never given
-MOST_GUESSES, GUESSING_S = 10, 60
+MAX_GUESSES, GUESSING_S = 10, 60
 LOGIN_S = 365 * 86400
 
 _HEADERS = {
@@ -37,7 +37,7 @@ class Guard:
         salt = b"edge-inspect page"
         self._token = hashlib.pbkdf2_hmac("sha256", self._password, salt, 50_000).hex() if self._password else ""
         self._cookie = f"edge-inspect-{port}"  # a host's ports share their cookies
-        self._wrong: deque[tuple[float, str | None]] = deque(maxlen=100 * MOST_GUESSES)
+        self._wrong: deque[tuple[float, str | None]] = deque(maxlen=100 * MAX_GUESSES)
         self._guessing = threading.Lock()
 
     @property
@@ -81,7 +81,7 @@ class Guard:
     def _is_password(self, guess: str) -> bool:
         with self._guessing:
             since_s = time.monotonic() - GUESSING_S
-            if sum(at_s > since_s and who == request.remote_addr for at_s, who in self._wrong) >= MOST_GUESSES:
+            if sum(at_s > since_s and who == request.remote_addr for at_s, who in self._wrong) >= MAX_GUESSES:
                 abort(429, "Too many wrong passwords. Wait a minute.")
             if not (right := hmac.compare_digest(guess.strip().encode(errors="replace"), self._password)):
                 self._wrong.append((time.monotonic(), request.remote_addr))

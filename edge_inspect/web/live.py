@@ -13,16 +13,16 @@ from edge_inspect.detect.overlay import overlay
 from edge_inspect.detect.picture import measure
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
-from edge_inspect.line.viewfinder import Snapshot, Viewfinder
+from edge_inspect.outputs.viewfinder import Snapshot, Viewfinder
 
-View = Literal["heat", "plain", "close"]
+Rendering = Literal["heat", "plain", "close"]
 
 WIDTH_PX = 960
 CLOSE_SHARE = 4
 JPEG_QUALITY = 70
 FRESH_S = 0.1
 METER_S = 0.25
-MOST_BOXES = 20
+MAX_BOXES = 20
 
 
 class Shown(NamedTuple):
@@ -35,11 +35,11 @@ class Live:
 
     def __init__(self, viewfinder: Viewfinder) -> None:
         self._viewfinder, self._working = viewfinder, threading.Lock()
-        self._shown: dict[View, tuple[float, Shown]] = {}
+        self._shown: dict[Rendering, tuple[float, Shown]] = {}
         self._meter: tuple[float, dict[str, Any]] | None = None
         self._twin: Inspector | None = None
 
-    def show(self, view: View) -> Shown | None:
+    def show(self, view: Rendering) -> Shown | None:
         """None while no frames come."""
         with self._working:
             if not (snapshot := self._viewfinder.look()):
@@ -48,14 +48,14 @@ class Live:
                 self._shown[view] = time.monotonic(), self._make(snapshot, view)
             return self._shown[view][1]
 
-    def _make(self, snapshot: Snapshot, view: View) -> Shown:
+    def _make(self, snapshot: Snapshot, view: Rendering) -> Shown:
         pixels, result = snapshot.frame.pixels, snapshot.result
         height, width = pixels.shape[:2]
         picture = _middle(pixels) if view == "close" else _shrunk(pixels)
         boxes = []
         if view == "heat" and result:
             picture = self._with_heat(picture, snapshot)
-            boxes = [dataclasses.asdict(defect) for defect in result.defects[:MOST_BOXES]]
+            boxes = [dataclasses.asdict(defect) for defect in result.defects[:MAX_BOXES]]
         jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
         return Shown(jpeg, {"width": width, "height": height, "boxes": boxes, "meter": self._measured(pixels)})
 
@@ -75,7 +75,10 @@ class Live:
     def _measured(self, pixels: Pixels) -> dict[str, Any]:
         if not self._meter or time.monotonic() - self._meter[0] > METER_S:
             seen = measure(pixels)
-            self._meter = time.monotonic(), dataclasses.asdict(seen) | {"flaw": seen.flaw and seen.flaw.name.lower()}
+            self._meter = (
+                time.monotonic(),
+                dataclasses.asdict(seen) | {"problem": seen.problem and seen.problem.name.lower()},
+            )
         return self._meter[1]
 
 

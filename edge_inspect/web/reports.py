@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from edge_inspect.errors import InspectError
-from edge_inspect.roll.book import Book
 from edge_inspect.roll.grading import Grading
+from edge_inspect.roll.reader import RollReader
 from edge_inspect.roll.report import Format, render
 
 LONGEST_S = 120
@@ -38,8 +38,8 @@ def _fill_order() -> None:
         sys.stdin.buffer.read(), type=tuple[bytes, str, Grading, Format]
     )
     try:
-        with Book(Path(os.fsdecode(log))) as book:
-            sys.stdout.buffer.write(render(book, book.find(roll_id), grading, form))
+        with RollReader(Path(os.fsdecode(log))) as reader:
+            sys.stdout.buffer.write(render(reader, reader.find(roll_id), grading, form))
     except InspectError as error:
         sys.exit(str(error))
 

@@ -13,12 +13,12 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
+from edge_inspect.core.events import Event
 from edge_inspect.errors import InspectError
-from edge_inspect.line.events import Event
 from edge_inspect.web.app import make_app
 from edge_inspect.web.guard import Guard
 from edge_inspect.web.settings import WebSettings
-from edge_inspect.web.station import Station
+from edge_inspect.web.station_link import StationLink
 
 RETRY_S = 2
 THREADS = 8
@@ -27,9 +27,9 @@ LARGEST_UPLOAD_BYTES = 8 << 20
 
 
 class Page:
-    """A `patient` page that cannot listen yet shows a notice and tries again; another one is an error."""
+    """A `retrying` page that cannot listen yet shows a notice and tries again; another one is an error."""
 
-    def __init__(self, settings: WebSettings, station: Station, *, patient: bool = False) -> None:
+    def __init__(self, settings: WebSettings, station: StationLink, *, retrying: bool = False) -> None:
         settings.check()
         self._settings, self._station = settings, station
         self._app = make_app(station, Guard(settings))
@@ -41,7 +41,7 @@ class Page:
         try:
             self._listen()
         except InspectError:
-            if not patient:
+            if not retrying:
                 raise
         self._thread = threading.Thread(target=self._serve, name="page", daemon=True)
         self._thread.start()

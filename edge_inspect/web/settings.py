@@ -8,8 +8,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from edge_inspect.core.section import Section
 from edge_inspect.errors import InspectError
-from edge_inspect.line.table import Table
 
 LOOPBACK = "127.0.0.1"
 LONGEST_PASSWORD = 1024
@@ -18,7 +18,7 @@ _LISTEN = re.compile(r"(?:(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<host>[a-z0-9._-]+)):)
 _HOST = re.compile(r"[a-z0-9._-]+|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*", re.IGNORECASE)
 
 
-class WebSettings(Table):
+class WebSettings(Section):
     listen: str | int = f"{LOOPBACK}:8080"
     password: Annotated[str, Meta(max_length=LONGEST_PASSWORD)] | None = None
     password_file: Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")] | None = None

@@ -81,20 +81,20 @@ def main(folder: Path, cases: list[str]) -> bool:
     passed, objects = True, {}
     for case in cases:
         model = Model.load(folder / f"{case}.model")
-        program = model.features().program
+        program = model.feature_bank().program
         inputs = kernel_inputs(np.load(folder / f"{case}.npz")["good"], model)
         for board, (processor, scheduling, clock_hz) in BOARDS.items():
-            machine = program.machine()
-            arguments = *inputs, machine.steps, machine.planes, machine.constants, machine.work
+            executable = program.executable()
+            arguments = *inputs, executable.steps, executable.planes, executable.constants, executable.work
             if not objects:
                 code = portable_code(arguments)
                 objects = {name: cross_compile(*code, name) for name, *_ in BOARDS.values()}
             traced = trace(objects[processor], arguments, processor, folder)
-            machine.work[:] = traced.work
-            if checksums(program, machine) != json.loads((folder / f"{case}.json").read_text())["good"]["planes"]:
+            executable.work[:] = traced.work
+            if checksums(program, executable) != json.loads((folder / f"{case}.json").read_text())["good"]["planes"]:
                 sys.exit(f"Compiled for {processor}, the kernels give other integers.")
             title = f"{board}, {case}, {model.width}x{model.height}, {LANES} lanes"
-            passed &= report(title, traced, machine.steps["op"].tolist(), scheduling, clock_hz)
+            passed &= report(title, traced, executable.steps["op"].tolist(), scheduling, clock_hz)
     return passed
 
 

@@ -15,9 +15,9 @@ from edge_inspect import Inspector, Model, calibrate
 from edge_inspect.detect.inspector import kernel_inputs
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import steps
-from edge_inspect.kernels.program import Machine, Program
-from edge_inspect.sources.fabric import Fabric, Flaw
-from edge_inspect.sources.simulated import Simulated
+from edge_inspect.kernels.program import Executable, Program
+from edge_inspect.simulation.camera import Simulated
+from edge_inspect.simulation.cloth import Fabric, Flaw
 
 CASES: dict[str, dict[str, Any]] = {
     "plain": {},
@@ -45,23 +45,23 @@ def pictures(case: str, width: int, height: int) -> tuple[list[Pixels], dict[str
     return [view(i * (height + 7)) for i in range(1, 13)], trials
 
 
-def checksums(program: Program, machine: Machine) -> list[int]:
+def checksums(program: Program, executable: Executable) -> list[int]:
     """One for each plane of the workspace, whatever the number of lanes."""
     planes = [plane for (constant, plane), n in program._numbers.items() if not constant and n != steps.SCRATCH]
-    return [zlib.crc32(machine.cells(plane).tobytes()) for plane in planes]
+    return [zlib.crc32(executable.cells(plane).tobytes()) for plane in planes]
 
 
 def outcome(model: Model, frame: Pixels) -> dict[str, Any]:
-    program = model.features().program
-    machine = program.machine()
-    machine.run(*kernel_inputs(frame, model))
-    return {"planes": checksums(program, machine), "result": repr(Inspector(model).inspect(frame))}
+    program = model.feature_bank().program
+    executable = program.executable()
+    executable.run(*kernel_inputs(frame, model))
+    return {"planes": checksums(program, executable), "result": repr(Inspector(model).inspect(frame))}
 
 
 def write(folder: Path, case: str, size: list[int]) -> None:
     samples, trials = pictures(case, *size)
     model = calibrate(samples)
-    kinds = {"colour": model.colour, "patterned": model.ruled, "selvedge": "edges" in model.tables}
+    kinds = {"colour": model.colour, "patterned": model.striped, "selvedge": "edges" in model.tables}
     if not kinds.get(case, True):
         sys.exit(f"The {case} cloth no longer gives a model of its kind.")
     model.save(folder / f"{case}.model")
@@ -95,7 +95,7 @@ def main() -> None:
             write(arguments.folder, case, arguments.size)
         return
     versions = f"Python {platform.python_version()}, numpy {np.__version__}, OpenCV {cv2.__version__}"
-    print(f"{platform.machine()}, {versions}", flush=True)
+    print(f"{platform.executable()}, {versions}", flush=True)
     sys.exit(sum(len(check(arguments.folder, case)) for case in arguments.only) > 0)
 
 

@@ -53,15 +53,15 @@ def cross_compile(code: str, entry: str, processor: str) -> bytes:
     """An object file that offers `run`, optimised with numba's defaults."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    machine = llvm.Target.from_triple(TRIPLE).create_target_machine(processor, opt=3, codemodel="small")
+    executable = llvm.Target.from_triple(TRIPLE).create_target_machine(processor, opt=3, codemodel="small")
     module = llvm.parse_assembly(code)
-    module.triple, module.data_layout = TRIPLE, str(machine.target_data)
+    module.triple, module.data_layout = TRIPLE, str(executable.target_data)
     module.get_function(entry).name = "run"
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
-    builder = llvm.create_pass_builder(machine, tuning)
+    builder = llvm.create_pass_builder(executable, tuning)
     builder.getModulePassManager().run(module, builder)
-    return machine.emit_object(module)
+    return executable.emit_object(module)
 
 
 def trace(kernels: bytes, arguments: Arrays, processor: str, folder: Path) -> Trace:

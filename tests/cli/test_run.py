@@ -8,8 +8,8 @@ from machines import drive
 from running import Cable, checked_body, running, until
 from support import COMMAND, ROOT, camera, command, good_frames, json_lines, write_images, write_video
 
-from edge_inspect.roll.book import Book
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.roll.reader import RollReader
+from edge_inspect.simulation.cloth import Flaw
 
 
 def test_a_defect_goes_from_a_video_to_a_pty(model_path, tmp_path):
@@ -47,8 +47,8 @@ def test_a_stop_and_the_roll_survive_kill_9(model_path, tmp_path):
         roll = run.expect(event="roll")["id"]
         run.expect(stop="strong")
         assert "another" in command("run", model_path, "simulated:woven", "--log", log).stderr
-        with Book(log) as book:
-            until(lambda: book.journal() and (tmp_path / "rolls.db.stop").exists())
+        with RollReader(log) as reader:
+            until(lambda: reader.journal() and (tmp_path / "rolls.db.stop").exists())
     with running(model_path, "simulated:woven", "--log", log, "--serial", cable.name) as run:
         assert run.expect(event="roll", defects=lambda count: count > 0)["id"] == roll
         run.expect(state="inspecting", stop=bool, may_run=False)

@@ -11,8 +11,8 @@ from running import PATIENCE_S, Cable, running
 from support import command
 
 from edge_inspect.cli.service import camera_lines
-from edge_inspect.line import clock
-from edge_inspect.roll.book import Book
+from edge_inspect.core import clock
+from edge_inspect.roll.reader import RollReader
 from edge_inspect.sources.controls import AttachedCamera, Mode
 from edge_inspect.sources.opening import same_camera
 
@@ -88,5 +88,5 @@ def test_a_clock_is_set_by_a_time_server_or_a_battery_and_stays_so(tmp_path, mon
 
 def test_the_log_asks_this_machines_clock(tmp_path, model_path):
     command("run", model_path, "simulated:woven?frames=3", "--log", tmp_path / "rolls.db")
-    with Book(tmp_path / "rolls.db") as book:
-        assert book.find().began.clock_set == clock.Clock().is_set()
+    with RollReader(tmp_path / "rolls.db") as reader:
+        assert reader.find().began.clock_set == clock.Clock().is_set()

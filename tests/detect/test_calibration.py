@@ -9,7 +9,7 @@ from support import HEIGHT, ROOT, camera, flawed_frame, good_frames
 
 from edge_inspect import InspectError, Inspector, calibrate, extend
 from edge_inspect.detect.calibration import Sample, learn
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.simulation.cloth import Flaw
 
 
 def faint_spot(depth=0.2, seed=5):

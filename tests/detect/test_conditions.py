@@ -8,8 +8,8 @@ import pytest
 from support import HEIGHT, WIDTH, camera, flawed_frame, good_frames
 
 from edge_inspect import Inspector, calibrate
-from edge_inspect.detect.calibration.metrics import class_means
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.detect.calibration.whitening import class_means
+from edge_inspect.simulation.cloth import Flaw
 
 
 def u8(frame):
@@ -83,7 +83,7 @@ def test_two_holes_are_two_defects(x):
 
 
 @pytest.mark.parametrize(("width", "height"), [(320, 240), (323, 241), (301, 255)])
-def test_the_very_rim_is_inspected(width, height):
+def test_the_very_border_is_inspected(width, height):
     inspector = inspector_for(width=width, height=height)
     (good,) = good_frames(1, seed=2, width=width, height=height)
     for x in 0, width // 2, width - 1:

@@ -9,10 +9,10 @@ import pytest
 from running import Cable, running, until
 from support import COMMAND, camera, command, good_frames, json_lines, write_images, write_video
 
-from edge_inspect.doctor.sight import check_sight, watch
+from edge_inspect.core.events import Direction
+from edge_inspect.doctor.diagnostics import check_diagnostics, diagnose
 from edge_inspect.doctor.speed import Line, check_speed
-from edge_inspect.line.events import Direction
-from edge_inspect.line.travel_settings import TravelSettings
+from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.sources.source import Frame
 
 
@@ -44,12 +44,12 @@ def by_topic(done):
     ],
 )
 def test_flicker_is_found_and_a_pattern_is_not_blamed_on_the_lamp(film, level):
-    checks = {check.topic: check for check in check_sight(watch(filmed(**film), {}, live=False))}
+    checks = {check.topic: check for check in check_diagnostics(diagnose(filmed(**film), {}, live=False))}
     assert (checks["flicker"].level, bool(checks["flicker"].remedy)) == (level, level != "ok")
 
 
 def test_the_swing_is_measured():
-    assert watch(filmed(depth=0.1), {}, live=False).flicker == pytest.approx(0.1, rel=0.1)
+    assert diagnose(filmed(depth=0.1), {}, live=False).flicker == pytest.approx(0.1, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def test_the_swing_is_measured():
     ],
 )
 def test_the_fastest_cloth(exposure, inspected_rate, travel, fastest, remedy):
-    sight = watch(filmed(), {"exposure": exposure}, live=False)
-    check = check_speed(sight, inspected_rate, Line(TravelSettings(**travel), 0.5, 20))
+    diagnostics = diagnose(filmed(), {"exposure": exposure}, live=False)
+    check = check_speed(diagnostics, inspected_rate, Line(TravelSettings(**travel), 0.5, 20))
     assert f"up to {fastest}" in check.found
     assert remedy in check.remedy
     assert check.level == ("problem" if exposure == 20 else "ok")

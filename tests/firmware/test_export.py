@@ -101,8 +101,8 @@ def test_firmware_gives_exactly_the_inspectors_results(name, target, tmp_path):
 
 
 def test_those_models_use_every_op():
-    programs = (cloth(name)[0].features().program for name in ("plain", "everything"))
-    assert {Op(op) for program in programs for op in program.machine().steps["op"]} == set(Op)
+    programs = (cloth(name)[0].feature_bank().program for name in ("plain", "everything"))
+    assert {Op(op) for program in programs for op in program.executable().steps["op"]} == set(Op)
 
 
 @pytest.mark.parametrize("target", [M0, M4])

@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import COMMAND, ROOT, camera, write_video
 
-from edge_inspect.line.events import Cause, State, Status
+from edge_inspect.core.events import Cause, State, Status
 from edge_inspect.outputs import protocol
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.simulation.cloth import Flaw
 
 HERE, RECEIVER = Path(__file__).parent, EXAMPLES / "receiver"
 RUNNING = protocol.encode(Status(State.INSPECTING, may_run=True), 1)

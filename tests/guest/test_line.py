@@ -8,10 +8,10 @@ from guest.devices import wait_until
 from running import running
 from support import HEIGHT, WIDTH, camera
 
-from edge_inspect.line.commands import Commands, Reset
-from edge_inspect.line.events import Cause, State, Status
+from edge_inspect.core.commands import Commands, Reset
+from edge_inspect.core.events import Cause, State, Status
 from edge_inspect.outputs.gpio import OUTPUTS, Gpio, GpioSettings
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.simulation.cloth import Flaw
 
 PINS = {"warn": 17, "stop": 22, "heartbeat": 27, "fault": 4}
 WARN, STOP, HEARTBEAT, FAULT = PINS.values()

@@ -19,8 +19,8 @@ from running import Cable
 from support import camera, good_frames, json_lines
 
 from edge_inspect.outputs.control import ask
-from edge_inspect.roll.book import Book
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.roll.reader import RollReader
+from edge_inspect.simulation.cloth import Flaw
 
 PROGRAM, DATA, CACHE = Path("/opt/edge-inspect"), Path("/var/lib/edge-inspect"), Path("/var/cache/edge-inspect")
 CONFIG, PASSWORD = Path("/etc/edge-inspect/station.toml"), Path("/etc/edge-inspect/password")
@@ -145,8 +145,8 @@ def test_a_hole_stops_the_machine_and_is_logged_with_a_doubtful_time(station):
     station.webcam.play([view.picture(min(30 * i, 660)) for i in range(600)])
     until(stop="strong")
     assert not station.chip.level(STOP)
-    with Book(DATA / "rolls.db") as book:
-        assert "clock not set" in str(wait_until(lambda: book.defects(book.find()))[0].found)
+    with RollReader(DATA / "rolls.db") as reader:
+        assert "clock not set" in str(wait_until(lambda: reader.defects(reader.find()))[0].found)
     station.webcam.play(standing())
     inspects_and_lets_the_machine_run(station.chip)
 
@@ -223,8 +223,8 @@ def test_an_upgrade_that_does_not_start_is_taken_back(station, tmp_path):
 
 def test_an_upgrade_keeps_the_settings_the_fabric_the_log_and_the_systems_numpy(station):
     def kept():
-        with Book(DATA / "rolls.db") as book:
-            first = book.defects(book.find())[0]
+        with RollReader(DATA / "rolls.db") as reader:
+            first = reader.defects(reader.find())[0]
         return CONFIG.read_text(), PASSWORD.read_text(), (DATA / "fabrics/denim.model").read_bytes(), first
 
     before = kept()

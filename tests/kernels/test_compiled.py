@@ -27,8 +27,8 @@ def test_the_check_would_notice_a_float():
 
 
 def test_the_whole_path_has_no_float_and_calls_nothing_that_could_allocate(model):
-    machine = model.features().program.machine()
-    arguments = NO_COLOUR, NO_COLOUR, machine.steps, machine.planes, machine.constants, machine.work
+    executable = model.feature_bank().program.executable()
+    arguments = NO_COLOUR, NO_COLOUR, executable.steps, executable.planes, executable.constants, executable.work
     code = llvm_of(steps.run.py_func, *arguments)
     instructions = "\n".join(line for line in code.splitlines() if line.startswith("  "))
     assert "llvm.sadd.sat" in instructions

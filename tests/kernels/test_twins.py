@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_inspect.kernels.gauge import READING_SIZE
+from edge_inspect.kernels.channel import READING_SIZE
 from edge_inspect.kernels.operators import LINE_OPERATORS, SQUARE_OPERATORS
 from edge_inspect.kernels.planes import BLANK, Plane
 from edge_inspect.kernels.program import NO_COLOUR, Program
@@ -54,13 +54,13 @@ class Bench:
         return plane
 
     def result(self, plane):
-        machine = self.program.machine()
-        machine.work[:] = np.random.default_rng(0).integers(-32768, 32768, machine.work.size)
+        executable = self.program.executable()
+        executable.work[:] = np.random.default_rng(0).integers(-32768, 32768, executable.work.size)
         for source, cells in self.inputs:
-            machine.cells(source)[:] = cells
+            executable.cells(source)[:] = cells
         colour = self.frame.ndim == 3
-        machine.run(*((BLACK, self.frame.reshape(len(self.frame), -1)) if colour else (self.frame, NO_COLOUR)))
-        return machine.cells(plane)
+        executable.run(*((BLACK, self.frame.reshape(len(self.frame), -1)) if colour else (self.frame, NO_COLOUR)))
+        return executable.cells(plane)
 
 
 def assert_equal(actual, expected):
@@ -152,17 +152,17 @@ def test_untilting(cells):
 
 
 @given(planes(0, 32767, smallest=2), seeds)
-def test_quietening_the_rim(cells, seed):
+def test_damping_the_border(cells, seed):
     bench, gains = Bench(), np.minimum(np.random.default_rng(seed).integers(0, 400, (4, 4)), 256)
-    bench.program.quieten_rim(plane := bench.given(cells), gains)
-    assert_equal(bench.result(plane), naive.quieten_rim(cells[0], gains))
+    bench.program.damp_border(plane := bench.given(cells), gains)
+    assert_equal(bench.result(plane), naive.damp_border(cells[0], gains))
 
 
 @given(planes(smallest=4))
 def test_unruling(cells):
     bench = Bench()
-    once = bench.program.unrule(bench.given(cells), down=True)
-    assert_equal(bench.result(bench.program.unrule(once, down=False)), naive.unrule(cells[0]))
+    once = bench.program.destripe(bench.given(cells), down=True)
+    assert_equal(bench.result(bench.program.destripe(once, down=False)), naive.destripe(cells[0]))
 
 
 @given(planes(), seeds)
@@ -177,12 +177,12 @@ def test_continuing_stripes(cells, seed):
     ("down", "across", "layers", "channels"), [(4, 4, 1, 15), (8, 1, 1, 7), (1, 8, 1, 7), (1, 1, 6, 6), (1, 1, 2, 2)]
 )
 @given(data=st.data(), seed=seeds, means=st.integers(1, 5), size=st.sampled_from([300, 3000, 32767]))
-def test_distances(down, across, layers, channels, data, seed, means, size):
+def test_distances(down, across, layers, components, data, seed, means, size):
     bench, rng, cells = Bench(), np.random.default_rng(seed), data.draw(planes(largest=70, layers=layers))
-    gains = rng.integers(1, 9, channels)
-    metric = np.vstack([32767 // gains, gains, rng.integers(-size, size + 1, (channels + means, channels))])
-    distances = bench.program.distances(bench.given(cells), down, across, metric)
-    assert_equal(bench.result(distances), naive.distances(cells, down, across, metric))
+    gains = rng.integers(1, 9, components)
+    whitening = np.vstack([32767 // gains, gains, rng.integers(-size, size + 1, (components + means, components))])
+    distances = bench.program.distances(bench.given(cells), down, across, whitening)
+    assert_equal(bench.result(distances), naive.distances(cells, down, across, whitening))
 
 
 @pytest.mark.parametrize("operators", [SQUARE_OPERATORS.reshape(15, 16), LINE_OPERATORS])
@@ -203,7 +203,7 @@ def test_centring(cells, usual, widest):
 
 
 @given(planes(0, 32767), seeds, st.integers(1, 32767), st.integers(0, 32767))
-def test_blanking_and_reading_gauges(cells, seed, floor, span_q6):
+def test_blanking_and_reading_channels(cells, seed, floor, span_q6):
     bench, rng = Bench(np.zeros((700, 700), np.uint8)), np.random.default_rng(seed)
     program, corners = bench.program, np.sort(rng.integers(-50, 700, (3, 2, 2)), axis=1).reshape(3, 4)
     fine = bench.given(cells, left=-6, top=-6, width=29, height=29, step_x=4, step_y=4)
@@ -214,9 +214,9 @@ def test_blanking_and_reading_gauges(cells, seed, floor, span_q6):
     for i, (plane, values) in enumerate([(fine, cells[0]), (coarse, naive.zone_sums(cells[0], 7, 7))]):
         settings = [floor, span_q6 >> 8 * i]
         program.blank(plane, rectangles, BLANK)
-        program.read_gauge(plane, np.array([settings]), readings.part(i))
+        program.read_channel(plane, np.array([settings]), readings.part(i))
         maps.append(naive.blank(values, plane, corners))
-        expected.append(naive.read_gauge(maps[i], plane, *settings))
+        expected.append(naive.read_channel(maps[i], plane, *settings))
     program.locate(fine, readings)
     assert_equal(bench.result(fine), maps[0])
     assert_equal(bench.result(readings), expected)
@@ -239,8 +239,10 @@ def test_blindness(seed, size, spread):
     rng = np.random.default_rng(seed)
     for _ in range(10):
         bench = Bench()
-        looks = rng.integers(-900, 1500) + rng.integers(-99, 99, (3, size))
-        look = looks[0] + rng.integers(-spread, spread, size) - rng.integers(spread) * (np.arange(size) > 0)
+        statistics_means = rng.integers(-900, 1500) + rng.integers(-99, 99, (3, size))
+        statistics = (
+            statistics_means[0] + rng.integers(-spread, spread, size) - rng.integers(spread) * (np.arange(size) > 0)
+        )
         readings = 2 ** rng.choice([0, 0, 1, 2, 4, 5, 7, 8], (2, READING_SIZE))
-        bench.program.blindness(bench.given(look[None, None]), looks, bench.given(readings[None]))
-        assert bench.result(bench.program.report)[0, 0, 0] == naive.blindness(look, looks, readings)
+        bench.program.blindness(bench.given(statistics[None, None]), statistics_means, bench.given(readings[None]))
+        assert bench.result(bench.program.report)[0, 0, 0] == naive.blindness(statistics, statistics_means, readings)

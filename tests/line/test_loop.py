@@ -10,14 +10,14 @@ from running import until
 from support import camera
 
 from edge_inspect import InspectError
-from edge_inspect.line.commands import Calibrate, Cancel, GoodCloth, NewRoll
-from edge_inspect.line.events import Alarm, Cause, Gap, Revision, Roll, State, Status
-from edge_inspect.line.fabrics import Fabrics
-from edge_inspect.line.loop import Loop
-from edge_inspect.sources.fabric import Flaw
-from edge_inspect.sources.newest import Newest
+from edge_inspect.core.commands import Calibrate, Cancel, GoodCloth, NewRoll
+from edge_inspect.core.events import Alarm, Cause, Gap, Revision, Roll, State, Status
+from edge_inspect.fabrics.manager import FabricManager
+from edge_inspect.simulation.cloth import Flaw
+from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.reopening import Reopening
 from edge_inspect.sources.source import Frame, Setup, Source
+from edge_inspect.station.loop import Loop
 
 
 class Bench(Source):
@@ -28,7 +28,7 @@ class Bench(Source):
     def __init__(self, model, *flaws):
         self.now_s, self.events, self.view = 0, [], camera(*flaws)
         self.spoil = lambda pixels: pixels
-        self.fabrics = Fabrics.of(model)
+        self.fabrics = FabricManager.of(model)
         self.fabrics.start()
         self.loop = Loop(self.fabrics, self, [self], clock=lambda: self.now_s)
 
@@ -104,7 +104,7 @@ def test_good_cloth_extends_the_model_and_leaves_the_grade(model):
         if bench.run(1.2).defects:
             break
     assert "good cloth" in bench.ask(GoodCloth(1))
-    assert bench.fabrics.choice.inspector.model is not model
+    assert bench.fabrics.active.inspector.model is not model
     assert not [event for event in bench.events if isinstance(event, Alarm | Revision)][-1].finding.graded
 
 
@@ -114,7 +114,7 @@ def test_a_cancelled_calibration_keeps_the_old_model(model):
     until(lambda: bench.run(1 / 30).state == State.CALIBRATING)
     bench.ask(Cancel())
     assert "cancelled" in str(reply.exception(60))
-    assert (bench.run(0.5).state, bench.fabrics.choice.inspector.model) == (State.INSPECTING, model)
+    assert (bench.run(0.5).state, bench.fabrics.active.inspector.model) == (State.INSPECTING, model)
 
 
 def test_a_viewer_gets_the_latest_frame(model):
@@ -149,9 +149,9 @@ def test_a_failed_camera_is_opened_again_with_its_settings(fault):
         asked.append(setup)
         if len(asked) == 1:
             raise InspectError("not there")
-        return Newest(Failing(""))
+        return LatestFrame(Failing(""))
 
-    with Reopening("camera", reopen, setup, Newest(Failing(fault)), hung_s=1) as source:
+    with Reopening("camera", reopen, setup, LatestFrame(Failing(fault)), hung_s=1) as source:
         for item in source:
             (errors if isinstance(item, InspectError) else frames).append(item)
             if len(frames) == 6:

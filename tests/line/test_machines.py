@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 import pytest
-from machines import RATE, drive, watched
+from machines import RATE, drive, inspected
 from support import HEIGHT, camera, flawed_frame, good_frames
 
 import edge_inspect
-from edge_inspect.line.events import Alarm, Cause, Gap, Reinspected
-from edge_inspect.line.rules import StopLimits
-from edge_inspect.line.travel_settings import TravelSettings
-from edge_inspect.line.watch import Machine
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.core.events import Alarm, Cause, Gap, Reinspected
+from edge_inspect.inspection.roll_inspection import LineSettings
+from edge_inspect.inspection.rules import StopLimits
+from edge_inspect.motion.settings import TravelSettings
+from edge_inspect.simulation.cloth import Flaw
 
 TURNS = {"up": lambda f: f, "down": lambda f: f[::-1], "left": lambda f: f.T, "right": lambda f: f.T[:, ::-1]}
 TABLE = drive((0, 5), (20, 60), (0, 20), (-20, 40), (0, 10), (23, 130), (-31, 30), (20, 70))
@@ -32,16 +32,16 @@ def assert_one_alarm_each(record, flaws, positions):
 def test_an_inspection_table_that_stops_and_reverses(direction):
     turn = TURNS[direction]
     model = edge_inspect.calibrate(map(turn, good_frames(24)))
-    record = watched(model, map(turn, map(camera(*FLAWS).picture, TABLE)))
+    record = inspected(model, map(turn, map(camera(*FLAWS).picture, TABLE)))
     assert_one_alarm_each(record, FLAWS, TABLE)
-    assert record.watch.roll.direction == direction
+    assert record.inspection.roll.direction == direction
     assert [record.findings[i].kind for i in (0, 1, 3)] == ["spot", "weft", "warp"]
 
 
 def test_a_loom_at_a_tenth_of_a_pixel_a_frame(model):
     flaws = [Flaw.at("hole", 100, 270), Flaw.at("hole", 220, 400)]
     positions = drive((0.1, 1200), (0, 200), (-0.3, 100), (0.26, 750))
-    record = watched(model, map(camera(*flaws).picture, positions))
+    record = inspected(model, map(camera(*flaws).picture, positions))
     assert_one_alarm_each(record, flaws, positions)
     assert all(view.moving for view in record.views[30:1200])
     assert not any(view.moving for view in record.views[1300:1400])
@@ -62,8 +62,8 @@ def test_a_knitter_stops_at_the_third_repeat():
             last = position
             yield view.picture(position)
 
-    machine = Machine(stop=StopLimits(strong=False, repeats=3), turns=lambda: [turned.pop()] if turned else [])
-    record = watched(model, pictures(), machine)
+    machine = LineSettings(stop=StopLimits(strong=False, repeats=3), turns=lambda: [turned.pop()] if turned else [])
+    record = inspected(model, pictures(), machine)
     assert_one_alarm_each(record, flaws, positions)
     assert record.stops == [(record.warnings[-1], Cause.REPEAT)]
 
@@ -74,7 +74,9 @@ def test_other_ways_to_know_the_travel(model, way):
     view = camera(*FLAWS)
     frames = (view.picture(now.append(position) or position) for position in positions)
     settings = TravelSettings("speed", m_per_min=18) if way == "speed" else TravelSettings("encoder", mm_per_pulse=1)
-    record = watched(model, frames, Machine(settings, pulses=lambda: 0 if way == "dead encoder" else int(now[-1] / 2)))
+    record = inspected(
+        model, frames, LineSettings(settings, pulses=lambda: 0 if way == "dead encoder" else int(now[-1] / 2))
+    )
     if way == "dead encoder":
         assert "travel" in record.notices
         assert [finding.graded for finding in record.findings] == [True] * len(FLAWS)
@@ -86,7 +88,7 @@ def test_other_ways_to_know_the_travel(model, way):
 def test_frames_that_do_not_overlap_are_each_new_cloth(model, still):
     frames = good_frames(8, seed=3)
     frames[2], frames[3], frames[7] = (flawed_frame(y=y, seed=y) for y in (60, 150, 100))
-    record = watched(model, frames, still=still)
+    record = inspected(model, frames, still=still)
     assert [(f.along_px // HEIGHT, f.graded) for f in record.findings] == [(2, True), (3, True), (7, True)]
     assert record.warnings == [2, 3, 7]
     assert ("travel" in record.notices) != still
@@ -99,7 +101,7 @@ def test_lint_is_a_dirty_lens(model, speed, landing):
     frames = [view.picture(position) for position in drive((speed, 200 if speed < 1 else 40))]
     for frame in frames[landing:]:
         cv2.circle(frame, (110, 100), 7, 30, cv2.FILLED)
-    record = watched(model, frames)
+    record = inspected(model, frames)
     assert record.notices == {"lens"}
     assert [(finding.graded, finding.across_px > 200) for finding in record.findings] == [(False, False), (True, True)]
     assert len(record.stops) == 1
@@ -109,7 +111,9 @@ def test_lint_is_a_dirty_lens(model, speed, landing):
 def test_a_line_along_the_travel_is_one_running_defect(model, speed):
     length = max(40 * speed, 500)
     view = camera(Flaw("broken end", 150, 300 + length // 2, 3, length))
-    record = watched(model, map(view.picture, range(0, length + 400, speed)), Machine(stop=StopLimits(strong=False)))
+    record = inspected(
+        model, map(view.picture, range(0, length + 400, speed)), LineSettings(stop=StopLimits(strong=False))
+    )
     (finding,) = record.findings
     assert (finding.running, finding.kind, finding.length_px) == (True, "warp", pytest.approx(length, abs=100))
     assert {cause for _, cause in record.stops} == {Cause.RUNNING}
@@ -117,7 +121,7 @@ def test_a_line_along_the_travel_is_one_running_defect(model, speed):
 
 
 def test_a_holed_sample_warns_at_once_and_stops_only_when_it_moves(model):
-    record = watched(model, map(camera(Flaw.at("hole", 200, 100)).picture, drive((0, 50), (3, 20))))
+    record = inspected(model, map(camera(Flaw.at("hole", 200, 100)).picture, drive((0, 50), (3, 20))))
     assert record.warnings == [0]
     assert [frame > 50 for frame, _ in record.stops] == [True]
 
@@ -127,7 +131,7 @@ def test_a_mark_in_view_at_the_end_is_graded_unless_it_was_put_there(model, firs
     frames = list(map(camera().picture, drive((0, 20))))
     for frame in frames[first:]:
         cv2.circle(frame, (110, 100), 7, 30, cv2.FILLED)
-    record = watched(model, frames)
+    record = inspected(model, frames)
     assert ([finding.graded for finding in record.findings], record.warnings, record.stops) == ([graded], [first], [])
 
 
@@ -136,7 +140,7 @@ def test_a_hand_on_standing_cloth_stops_nothing_and_is_not_graded(model):
     frames = list(map(camera().picture, positions))
     for i in range(40):
         cv2.ellipse(frames[45 + i], (0, 100 + i), (130 - 6 * abs(i - 20), 22), 0, 0, 360, 190, cv2.FILLED)
-    record = watched(model, frames)
+    record = inspected(model, frames)
     assert (len(record.warnings), record.stops) == (1, [])
     assert not any(finding.graded for finding in record.findings)
     assert record.views[-1].position == pytest.approx(positions[-1], abs=2)
@@ -145,7 +149,7 @@ def test_a_hand_on_standing_cloth_stops_nothing_and_is_not_graded(model):
 def test_cloth_that_passes_in_the_dark_is_a_gap_until_it_comes_back(model):
     frames = list(map(camera().picture, drive((20, 70), (-20, 50))))
     frames[20:50] = [np.zeros_like(frames[0])] * 30
-    record = watched(model, frames)
+    record = inspected(model, frames)
     (gap,) = record.of(Gap)
     assert (gap.start_px, gap.end_px) == pytest.approx((19 * 20 + HEIGHT, 50 * 20), abs=10)
     assert gap.reason == "blind: dark"
@@ -155,6 +159,6 @@ def test_cloth_that_passes_in_the_dark_is_a_gap_until_it_comes_back(model):
 def test_darkness_over_standing_cloth_is_no_gap(model):
     frames = list(map(camera().picture, drive((20, 10), (0, 80))))
     frames[30:80] = [np.zeros_like(frames[0])] * 50
-    record = watched(model, frames)
+    record = inspected(model, frames)
     assert not record.of(Gap)
-    assert record.watch.roll.estimated_px < 5
+    assert record.inspection.roll.estimated_px < 5

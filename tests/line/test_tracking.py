@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from machines import drive
 
 from edge_inspect import Defect, Kind
-from edge_inspect.line.coverage import Coverage
-from edge_inspect.line.events import Alarm, Cause, Direction, Finding, Gap, State
-from edge_inspect.line.rules import Revolutions, Rules, StopLimits, WarnLimits
-from edge_inspect.line.signals import Signals
-from edge_inspect.line.tracking import Tracker
-from edge_inspect.line.travel import View
+from edge_inspect.core.events import Alarm, Cause, Direction, Finding, Gap, State
+from edge_inspect.inspection.coverage import Coverage
+from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
+from edge_inspect.inspection.tracking import Tracker
+from edge_inspect.motion.travel import View
+from edge_inspect.station.signals import Signals
 
 LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
 
@@ -92,7 +92,7 @@ def test_warnings_can_be_limited_too():
     assert [judge(spot(length_px=length), 0.5)[0] for length in (10, 20, 30)] == [False, True, False]
 
 
-def test_a_running_defect_that_is_not_mended_stops_again():
+def test_a_running_defect_that_is_not_fixed_stops_again():
     judge = rules().judge
     lengths = range(400, 3000, 100)
     assert [length for length in lengths if judge(spot(running=True, length_px=length), 1)[1]] == [400, 1600, 2800]

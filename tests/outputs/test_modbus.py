@@ -18,8 +18,8 @@ from running import Cable, running, until
 from support import ROOT
 
 from edge_inspect import InspectError, Kind
-from edge_inspect.line.commands import Commands, NewRoll, Reset
-from edge_inspect.line.events import Cause, Revision, State, Status
+from edge_inspect.core.commands import Commands, NewRoll, Reset
+from edge_inspect.core.events import Cause, Revision, State, Status
 from edge_inspect.outputs.modbus import registers
 from edge_inspect.outputs.modbus.registers import COUNT, Registers
 from edge_inspect.outputs.modbus.server import Modbus
@@ -73,9 +73,9 @@ def serve(monkeypatch):
     monkeypatch.setattr(registers, "EXPIRY_S", 1e6)
     with contextlib.ExitStack() as stack:
 
-        def start(patient=False, **keys):
+        def start(retrying=False, **keys):
             commands, notices = Commands(), {}
-            modbus = Modbus(ModbusSettings(**keys), commands, notices, patient=patient)
+            modbus = Modbus(ModbusSettings(**keys), commands, notices, retrying=retrying)
             stack.callback(lambda: modbus.close(time.monotonic() + 60))
             modbus.send(INSPECTING)
             modbus.asked, modbus.notices = lambda: [command for command, _ in commands.drain()], notices
@@ -198,7 +198,7 @@ def test_a_device_may_come_late_and_be_unplugged(serve, tmp_path):
     device = tmp_path / "by-id"
     with pytest.raises(InspectError, match=r"by-id.*No such file"):
         serve(device=str(device))
-    modbus = serve(patient=True, device=str(device), parity="none")
+    modbus = serve(retrying=True, device=str(device), parity="none")
     for _ in range(2):
         until(lambda: "rtu" in modbus.notices)
         cable = Cable()

@@ -15,16 +15,16 @@ from running import running, until
 from support import ROOT, camera, command, json_lines, write_video
 
 from edge_inspect import InspectError
-from edge_inspect.line.events import State, Status
+from edge_inspect.core.events import State, Status
 from edge_inspect.outputs.mqtt import publisher, session
 from edge_inspect.outputs.mqtt.publisher import Mqtt
 from edge_inspect.outputs.mqtt.settings import MqttSettings
-from edge_inspect.roll.book import Book
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.log import Log
 from edge_inspect.roll.outbox import SETTLE_S, Outbox
+from edge_inspect.roll.reader import RollReader
 from edge_inspect.settings import load_settings
-from edge_inspect.sources.fabric import Flaw
+from edge_inspect.simulation.cloth import Flaw
 
 MANUAL = (ROOT / "docs/mqtt.md").read_text()
 SECRET = "p@ss/w#rd"
@@ -111,8 +111,8 @@ def test_no_defect_is_lost_when_the_broker_and_then_the_station_are_killed(broke
         broker.start(*lasting)
         until(lambda: unsent in numbers(heard) and "inspecting" in states(heard)[-1:])
     until(lambda: states(heard)[-1] == "offline")
-    with Station(log, broker.url), Book(log) as book:
-        logged = [entry.id for entry in book.journal(limit=10_000) if entry.defect]
+    with Station(log, broker.url), RollReader(log) as reader:
+        logged = [entry.id for entry in reader.journal(limit=10_000) if entry.defect]
     until(lambda: list(dict.fromkeys(defect["id"] for defect in heard("/defect"))) == logged)
 
 

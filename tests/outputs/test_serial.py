@@ -8,8 +8,8 @@ from running import Cable, checked_body, until
 from support import ROOT
 
 from edge_inspect import Box, Kind
-from edge_inspect.line.commands import Commands, Reset
-from edge_inspect.line.events import Alarm, Cause, Finding, State, Status
+from edge_inspect.core.commands import Commands, Reset
+from edge_inspect.core.events import Alarm, Cause, Finding, State, Status
 from edge_inspect.outputs import protocol
 from edge_inspect.outputs.serial_port import SerialPort, SerialSettings
 

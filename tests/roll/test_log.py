@@ -15,10 +15,10 @@ from running import until
 from support import command
 
 from edge_inspect import Box, InspectError, Kind
-from edge_inspect.line.events import Alarm, Finding, Gap, Reinspected, Revision, Roll, State, Status
-from edge_inspect.roll.book import Book
+from edge_inspect.core.events import Alarm, Finding, Gap, Reinspected, Revision, Roll, State, Status
 from edge_inspect.roll.grading import Grading, per_100_square_units, points, total_points
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.reader import RollReader
 from edge_inspect.roll.summary import summarise
 
 ROLL = Roll("a", "first", "denim", 1, 0, 100_000, 1000)
@@ -38,28 +38,30 @@ def logged(path, *events, **options):
     for event in events:
         log.send(event)
     log.close(time.monotonic() + 60)
-    return Book(path)
+    return RollReader(path)
 
 
 def test_what_is_logged_is_read_back_in_order(tmp_path):
     revised = finding(1, length=99, graded=False)
     events = [ROLL, Status(State.BLIND, "dark"), alarm(1), Gap(100, 900, "dark"), Reinspected(300, 500)]
-    book = logged(tmp_path / "l", *events, Revision(revised), Roll("b", "next"), alarm(1), clock_is_set=lambda: False)
-    first = book.find("first")
+    reader = logged(tmp_path / "l", *events, Revision(revised), Roll("b", "next"), alarm(1), clock_is_set=lambda: False)
+    first = reader.find("first")
     assert first.roll == replace(ROLL, defects=1, ended=True)
-    assert [defect.finding for defect in book.defects(first)] == [revised]
-    assert book.gaps(first) == [Gap(100, 300, "dark"), Gap(500, 900, "dark")]
-    assert [(state.reason, "clock not set" in str(state.since)) for state in book.states(first)] == [("dark", True)]
-    assert [entry.id for entry in book.journal()] == ["a-1", "a", "b-1"]
-    assert [entry.id for entry in book.journal(book.journal()[1].sequence)] == ["b-1"]
+    assert [defect.finding for defect in reader.defects(first)] == [revised]
+    assert reader.gaps(first) == [Gap(100, 300, "dark"), Gap(500, 900, "dark")]
+    assert [(state.reason, "clock not set" in str(state.since)) for state in reader.states(first)] == [("dark", True)]
+    assert [entry.id for entry in reader.journal()] == ["a-1", "a", "b-1"]
+    assert [entry.id for entry in reader.journal(reader.journal()[1].sequence)] == ["b-1"]
 
 
 def test_the_cap_drops_pictures_before_records(tmp_path):
-    book = logged(tmp_path / "l", ROLL, *map(alarm, range(1, 201)), max_mb=1)
-    roll = book.find()
-    assert len(book.defects(roll)) == 200
-    assert (book.picture(roll, 1), book.picture(roll, 200)[:2]) == (None, b"\xff\xd8")
-    assert 20 < sum(bool(book.picture(roll, number)) for number in range(1, 201)) < 1e6 / len(book.picture(roll, 200))
+    reader = logged(tmp_path / "l", ROLL, *map(alarm, range(1, 201)), max_mb=1)
+    roll = reader.find()
+    assert len(reader.defects(roll)) == 200
+    assert (reader.picture(roll, 1), reader.picture(roll, 200)[:2]) == (None, b"\xff\xd8")
+    assert (
+        20 < sum(bool(reader.picture(roll, number)) for number in range(1, 201)) < 1e6 / len(reader.picture(roll, 200))
+    )
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
@@ -74,12 +76,12 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     until(lambda: not notices)
     log.close(time.monotonic() + 60)
-    assert len(Book(tmp_path / "l").journal()) == 50
+    assert len(RollReader(tmp_path / "l").journal()) == 50
 
 
 WRITER = """
 import itertools, pathlib, sys, time, uuid, numpy
-from edge_inspect.line.events import *
+from edge_inspect.core.events import *
 from edge_inspect.roll.log import Log
 log = Log(pathlib.Path(sys.argv[1]), {})
 log.send(Roll(uuid.uuid4().hex, "roll"))
@@ -97,10 +99,10 @@ def test_kill_9_at_any_moment_leaves_the_log_whole(tmp_path):
             writer.stdout.readline()
             time.sleep(random.Random(seed).uniform(0, 0.2))
             writer.kill()
-        with Book(tmp_path / "l") as book:
-            numbers = [[defect.finding.number for defect in book.defects(roll)] for roll in book.rolls()]
+        with RollReader(tmp_path / "l") as reader:
+            numbers = [[defect.finding.number for defect in reader.defects(roll)] for roll in reader.rolls()]
             assert all(each == list(range(1, len(each) + 1)) for each in numbers)
-            assert sum(entry.defect is not None for entry in book.journal(limit=10**6)) == sum(map(len, numbers))
+            assert sum(entry.defect is not None for entry in reader.journal(limit=10**6)) == sum(map(len, numbers))
     assert sqlite3.connect(tmp_path / "l").execute("PRAGMA integrity_check").fetchone() == ("ok",)
     assert any(numbers)
 
@@ -141,8 +143,8 @@ def test_four_point_grading():
     ],
 )
 def test_only_a_roll_that_was_seen_passes(tmp_path, events, verdict):
-    book = logged(tmp_path / "l", *events)
-    grade = summarise(book, book.find(), Grading()).grade
+    reader = logged(tmp_path / "l", *events)
+    grade = summarise(reader, reader.find(), Grading()).grade
     assert (grade and grade.verdict) == verdict
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import good_frames
 
 from edge_inspect import InspectError
-from edge_inspect.sources.newest import Newest
+from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.opening import open_source
 from edge_inspect.sources.source import Frame, Source
 
@@ -29,7 +29,7 @@ class Burst(Source):
 
 
 def test_the_newest_frame_is_given_and_the_rest_are_counted():
-    with Newest(burst := Burst()) as source:
+    with LatestFrame(burst := Burst()) as source:
         burst.hanging.wait()
         assert (source.read().index, source.dropped) == (4, 4)
         with pytest.raises(TimeoutError):

@@ -10,7 +10,7 @@ from support import command
 
 from edge_inspect.errors import InspectError
 from edge_inspect.settings import load_settings
-from edge_inspect.web.guard import MOST_GUESSES
+from edge_inspect.web.guard import MAX_GUESSES
 from edge_inspect.web.settings import WebSettings
 
 NEW_ROLL = '{"type": "NewRoll", "name": "forged"}'
@@ -71,8 +71,8 @@ def test_another_site_can_link_to_the_page_but_not_embed_it(port):
 
 def test_guessing_is_slowed(tmp_path):
     with station(tmp_path, f'password = "{PASSWORD}"') as mill:
-        statuses = [Client(mill.port).fetch("/login", "").status for _ in range(MOST_GUESSES)]
-        assert statuses == [401] * MOST_GUESSES
+        statuses = [Client(mill.port).fetch("/login", "").status for _ in range(MAX_GUESSES)]
+        assert statuses == [401] * MAX_GUESSES
         assert Client(mill.port, PASSWORD).fetch("/api/state").status == 429
 
 

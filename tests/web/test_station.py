@@ -12,9 +12,9 @@ from stations import Client, station
 from support import COMMAND, HEIGHT, WIDTH, flawed_frame
 
 from edge_inspect import Inspector, Model
-from edge_inspect.line import viewfinder
+from edge_inspect.outputs import viewfinder
 from edge_inspect.sources.source import Frame
-from edge_inspect.web import station as stations
+from edge_inspect.web import station_link as stations
 from edge_inspect.web.live import Live
 from edge_inspect.web.server import THREADS
 
@@ -33,7 +33,7 @@ def test_an_adjusted_camera_is_not_trusted_until_it_is_calibrated(mill, tmp_path
     client.wait_for(state="inspecting")
     assert "from 1 to 200" in client.ask("Adjust", control="exposure", value=500)["error"]
     assert "no control" in client.ask("Adjust", control="self", value=1)["error"]
-    assert not mill.loop.fabrics.choice.adjusted
+    assert not mill.loop.fabrics.active.adjusted
 
     client.ask("Adjust", control="exposure", value=21)
     client.ask("Sensitivity", value=1.1)
@@ -57,7 +57,7 @@ def test_an_adjusted_camera_is_not_trusted_until_it_is_calibrated(mill, tmp_path
 def test_the_camera_chooses_afresh_for_a_first_calibration(mill):
     mill.loop.source.settings["exposure"] = 3  # as it chose at the start, perhaps before the lamp was on
     mill.client.ask("Calibrate", name="plain")
-    assert mill.loop.fabrics.shelf.load("plain").camera["exposure"] == 20
+    assert mill.loop.fabrics.store.load("plain").camera["exposure"] == 20
 
 
 def test_a_restored_model_replaces_nothing(mill, model, tmp_path):

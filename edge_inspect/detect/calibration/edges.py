@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_inspect.detect.calibration import thresholds
-from edge_inspect.detect.calibration.metrics import fit_metric
-from edge_inspect.detect.calibration.rig import Floats, Rig, spread
-from edge_inspect.detect.features import Probe
+from edge_inspect.detect.calibration.run import CalibrationRun, Floats, spread
+from edge_inspect.detect.calibration.whitening import fit_whitening
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.weave.features import Feature
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import cloth
 from edge_inspect.kernels.planes import Cells
 
-MOST_FRAMES = 12
+MAX_FRAMES = 12
 ABRUPTNESS = 3  # focus and light fall off slowly; cloth ends at once
 WANDER_SHARE = 0.2  # of the view, beyond the deepest edge that calibration saw
 WIDEST_SELVEDGE_PX = 128
@@ -26,16 +26,17 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
 
     The middle of the view is taken to be cloth.
     """
-    frames = spread(frames, MOST_FRAMES)
-    rig = Rig(draft)
-    contrasts = rig.features.contrasts
+    frames = spread(frames, MAX_FRAMES)
+    run = CalibrationRun(draft)
+    contrasts = run.bank.contrasts
     rows, cols = (slice(size // 3, size - size // 3) for size in (contrasts.rows, contrasts.cols))
     seen = [
-        machine.cells(contrasts)[:, rows, cols].reshape(contrasts.layers, -1).T.copy() for machine in rig.run(frames)
+        executable.cells(contrasts)[:, rows, cols].reshape(contrasts.layers, -1).T.copy()
+        for executable in run.run(frames)
     ]
-    metric = fit_metric(Probe(contrasts), np.concatenate(seen).astype(np.float32))
-    distances = rig.program.distances(contrasts, 1, 1, metric)
-    maps = [machine.cells(distances)[0].astype(np.float32) for machine in rig.run(frames)]
+    whitening = fit_whitening(Feature(contrasts), np.concatenate(seen).astype(np.float32))
+    distances = run.program.distances(contrasts, 1, 1, whitening)
+    maps = [executable.cells(distances)[0].astype(np.float32) for executable in run.run(frames)]
     usual = max(float(np.median([cells[rows, cols] for cells in maps])), 1)
     edges = []
     for side in (cloth.TOP, cloth.BOTTOM, cloth.LEFT, cloth.RIGHT):
@@ -45,12 +46,12 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
             size_px = len(profiles[0]) * cloth.CELL_PX
             deepest_px = max(depths) * cloth.CELL_PX + WANDER_SHARE * size_px
             edges.append([side, usual, deepest_px, min(WIDEST_SELVEDGE_PX, size_px // 80 * cloth.CELL_PX)])
-    return {"cloth metric": metric, "edges": np.array(edges, np.int16)} if edges else {}
+    return {"cloth metric": whitening, "edges": np.array(edges, np.int16)} if edges else {}
 
 
 def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
     """The edges of a fitted draft, inspected up to two cells from where each selvedge would start to show."""
-    frames = spread(frames, MOST_FRAMES)
+    frames = spread(frames, MAX_FRAMES)
     edges = draft.tables["edges"].copy()
     widest = thresholds.read(draft, frames)
     rises = widest.rises(widest.floors)
@@ -68,7 +69,7 @@ def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
 
 
 def _depth(profile: Floats, limit: float) -> int:
-    """How many cells from the rim are not cloth."""
+    """How many cells from the border are not cloth."""
     votes = np.cumsum(np.where(profile[: len(profile) // 2] > limit, 1, -1))
     depth = int(votes.argmax()) + 1
     outside, inside = profile[max(depth - 6, 0) : depth], profile[depth + 1 : depth + 8]

@@ -6,18 +6,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.detect.calibration.rig import Floats, Rig
+from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.levelling import RULING_REACH
+from edge_inspect.kernels.levelling import STRIPE_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 
 SMOOTHING_PX = {"tone": 60, "weave": 112, "hue": 112}
 SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their field is marks alone
 MARK_SIGMAS = 5
 FAINTEST_MARK = 12  # counts, about 1.6%
-RULED_GAIN = 4
+STRIPED_GAIN = 4
 STAIN_SPREADS = 3
 
 
@@ -25,17 +25,17 @@ class Planes:
     """The log planes of some frames before any levelling, each less its own median. NaN is off the cloth."""
 
     def __init__(self, draft: Model, frames: Sequence[Pixels]) -> None:
-        rig = Rig(draft)
-        self.shapes = rig.features.levelled
-        masks = {name: rig.mask(plane) for name, plane in self.shapes.items()}
+        run = CalibrationRun(draft)
+        self.shapes = run.bank.levelled
+        masks = {name: run.mask(plane) for name, plane in self.shapes.items()}
         self.cells = {
             name: np.empty((len(frames), plane.layers, plane.rows, plane.cols), np.float32)
             for name, plane in self.shapes.items()
         }
         self.levels: dict[str, list[Floats]] = {name: [] for name in self.shapes}
-        for i, machine in enumerate(rig.run(frames)):
+        for i, executable in enumerate(run.run(frames)):
             for name, plane in self.shapes.items():
-                cells, off_cloth = machine.cells(plane), machine.cells(masks[name])[0] == BLANK
+                cells, off_cloth = executable.cells(plane), executable.cells(masks[name])[0] == BLANK
                 some = cells[:, ::3, ::3][:, ~off_cloth[::3, ::3]]
                 level = np.median(some, axis=1) if some.size else np.zeros(plane.layers, np.float32)
                 self.levels[name].append(level)
@@ -43,18 +43,20 @@ class Planes:
                 self.cells[name][i][:, off_cloth] = np.nan
 
 
-def is_ruled(planes: Planes) -> bool:
+def is_striped(planes: Planes) -> bool:
     """Whether taking out stripes along x and y leaves much less variation, over much of the frame."""
     gains = []
     for tone in planes.cells["tone"][:, 0]:
         middle = np.nan_to_num(tone)
-        unruled = _unruled(middle)
-        before, after = (cv2.blur((p - cv2.blur(p, (9, 9))) ** 2, (9, 9))[np.isfinite(tone)] for p in (middle, unruled))
+        destriped = _destriped(middle)
+        before, after = (
+            cv2.blur((p - cv2.blur(p, (9, 9))) ** 2, (9, 9))[np.isfinite(tone)] for p in (middle, destriped)
+        )
         gains.append(np.percentile(before[::7], 80) / (np.percentile(after[::7], 80) + 1) if before.size else 0)
-    return bool(np.median(gains) > RULED_GAIN)
+    return bool(np.median(gains) > STRIPED_GAIN)
 
 
-def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list[Box]]:
+def learn_fields(planes: Planes, *, striped: bool) -> tuple[dict[str, Cells], list[Box]]:
     """The tables that level each plane, and the fixed marks that they hide."""
     tables: dict[str, Cells] = {}
     marks = np.zeros(planes.cells["tone"].shape[2:], np.uint8)
@@ -62,10 +64,10 @@ def learn_fields(planes: Planes, *, ruled: bool) -> tuple[dict[str, Cells], list
         cells = planes.cells[name]
         field = np.zeros(cells.shape[1:], np.float32)
         # Stripes that stood still during calibration will wander later, so they must not be learnt.
-        for layer in range(plane.layers if not ruled or name in ("tone", "weave") else 0):
+        for layer in range(plane.layers if not striped or name in ("tone", "weave") else 0):
             frames = cells[:, layer]
-            if ruled and name == "tone":
-                frames = np.array([_unruled(np.nan_to_num(tone)) + 0 * tone for tone in frames])
+            if striped and name == "tone":
+                frames = np.array([_destriped(np.nan_to_num(tone)) + 0 * tone for tone in frames])
             smooth, detail = _field(frames, plane, SMOOTHING_PX.get(name, SLIT_SMOOTHING_PX))
             field[layer] = detail + (smooth if name in SMOOTHING_PX else 0)
             for x, y, cols, rows in _boxes((detail != 0).astype(np.uint8)) if plane.layers == 1 else ():
@@ -113,8 +115,8 @@ def _blur(cells: Floats, size: tuple[int, int]) -> Floats:
     return np.asarray(cv2.blur(cv2.blur(cells, size), size))
 
 
-def _unruled(tone: Floats) -> Floats:
-    length = 2 * RULING_REACH + 1
+def _destriped(tone: Floats) -> Floats:
+    length = 2 * STRIPE_REACH + 1
     tone = np.asarray(tone - cv2.blur(tone, (1, length)))
     return np.asarray(tone - cv2.blur(tone, (length, 1)))
 

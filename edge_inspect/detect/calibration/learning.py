@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from edge_inspect.detect.calibration import quality, thresholds
+from edge_inspect.detect.calibration.borders import learn_borders
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
-from edge_inspect.detect.calibration.fields import Planes, is_ruled, learn_fields
-from edge_inspect.detect.calibration.metrics import cluster, learn_metrics
+from edge_inspect.detect.calibration.fields import Planes, is_striped, learn_fields
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
-from edge_inspect.detect.calibration.rig import spread
-from edge_inspect.detect.calibration.rims import learn_rims
+from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.calibration.thresholds import Readings
+from edge_inspect.detect.calibration.whitening import cluster, learn_whitenings
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
@@ -23,11 +23,11 @@ from edge_inspect.kernels import blindness
 from edge_inspect.kernels.planes import Cells
 
 MIN_VIEWS = 1.5
-FEWEST_AFTER_LEAVING_OUT = 5
-MOST_LEFT_OUT_SHARE = 0.3
+MIN_AFTER_LEAVING_OUT = 5
+MAX_LEFT_OUT_SHARE = 0.3
 FITTED_PIXELS = 32 << 20  # more would change the means very little
-MOST_LOOKS = 8
-MOST_EXCLUDED = 32
+MAX_STATISTICS_MEANS = 8
+MAX_EXCLUDED = 32
 
 
 def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
@@ -49,13 +49,13 @@ def learn(
     colour = quality.has_colour(_pixels(kept))
     draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
     draft = draft.with_tables(learn_edges(draft, _pixels(kept)))
-    kept, left_out = _drop_flawed(draft, kept)
+    kept, left_out = _drop_poor(draft, kept)
     if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
         raise InspectError(
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
-    draft = replace(draft, ruled=is_ruled(Planes(draft, spread(_pixels(kept), 4))))
+    draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
     if "edges" in draft.tables:
         draft = draft.with_tables({"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
 
@@ -67,28 +67,30 @@ def learn(
     draft, marks = _fit(draft, _pixels(kept))
     readings = thresholds.read(draft, _pixels(kept))
     spans = np.maximum(*(each.spans(min(sample.views, len(kept))) for each in (held_out, readings)))
-    draft = draft.with_tables(thresholds.gauge_tables(readings.floors, spans))
-    model = draft.with_tables({"looks": np.rint(cluster(readings.looks, MOST_LOOKS)[0]).astype(np.int16)})
+    draft = draft.with_tables(thresholds.channel_tables(readings.floors, spans))
+    model = draft.with_tables(
+        {"looks": np.rint(cluster(readings.statistics_means, MAX_STATISTICS_MEANS)[0]).astype(np.int16)}
+    )
     return Calibration(model, len(kept), sample.views, left_out, marks)
 
 
-def _drop_flawed(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut]]:
-    flaws = quality.flaws(draft, _pixels(kept))
-    flawed = [(frame, flaw) for frame, flaw in zip(kept, flaws, strict=True) if flaw]
-    if len(flawed) > MOST_LEFT_OUT_SHARE * len(kept):
-        worst = Counter(flaw for _, flaw in flawed).most_common(1)[0][0]
-        name = next(frame.name for frame, flaw in flawed if flaw is worst)
+def _drop_poor(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut]]:
+    problems = quality.problems(draft, _pixels(kept))
+    poor = [(frame, problem) for frame, problem in zip(kept, problems, strict=True) if problem]
+    if len(poor) > MAX_LEFT_OUT_SHARE * len(kept):
+        worst = Counter(problem for _, problem in poor).most_common(1)[0][0]
+        name = next(frame.name for frame, problem in poor if problem is worst)
         raise InspectError(f"{name} and frames like it are {worst.value[0]}. {worst.value[1]}")
-    sound = [frame for frame, flaw in zip(kept, flaws, strict=True) if not flaw]
-    return sound, [LeftOut(frame.name, frame.pixels, flaw.value[0]) for frame, flaw in flawed]
+    sound = [frame for frame, problem in zip(kept, problems, strict=True) if not problem]
+    return sound, [LeftOut(frame.name, frame.pixels, problem.value[0]) for frame, problem in poor]
 
 
 def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
     frames = spread(frames, max(FITTED_PIXELS // (draft.width * draft.height), MIN_FRAMES))
-    fields, marks = learn_fields(Planes(draft, frames), ruled=draft.ruled)
+    fields, marks = learn_fields(Planes(draft, frames), striped=draft.striped)
     draft = draft.with_tables(fields)
-    draft = draft.with_tables(learn_metrics(draft, frames))
-    return draft.with_tables(learn_rims(draft, frames)), marks
+    draft = draft.with_tables(learn_whitenings(draft, frames))
+    return draft.with_tables(learn_borders(draft, frames)), marks
 
 
 def _held_out(draft: Model, frames: list[Pixels]) -> Readings:
@@ -99,13 +101,13 @@ def _held_out(draft: Model, frames: list[Pixels]) -> Readings:
 
 def _odd_frames(readings: Readings) -> dict[int, str]:
     """The few frames that stand far out from the rest, and why."""
-    oddness, looks = readings.oddness(), readings.looks
-    offsets = looks - np.median(looks, axis=0)
+    oddness, statistics_means = readings.oddness(), readings.statistics_means
+    offsets = statistics_means - np.median(statistics_means, axis=0)
     strangeness = np.maximum(
-        np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.FARTHEST_LOOK),
+        np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.MAX_STATISTICS_DISTANCE),
         np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
     )
-    most = min(int(MOST_LEFT_OUT_SHARE * len(looks)), len(looks) - FEWEST_AFTER_LEAVING_OUT)
+    most = min(int(MAX_LEFT_OUT_SHARE * len(statistics_means)), len(statistics_means) - MIN_AFTER_LEAVING_OUT)
     worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
     return {
         int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"
@@ -123,8 +125,8 @@ def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[s
                 "Give x, y, width and height in pixels."
             )
         corners.append((x, y, min(x + box_width, width), min(y + box_height, height)))
-    if len(corners) > MOST_EXCLUDED:
-        raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MOST_EXCLUDED}.")
+    if len(corners) > MAX_EXCLUDED:
+        raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MAX_EXCLUDED}.")
     return {"excluded": np.array(corners, np.int16)} if corners else {}
 
 

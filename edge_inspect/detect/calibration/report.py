@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edge_inspect.detect.calibration.metrics import has_pattern
 from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
+from edge_inspect.detect.calibration.whitening import has_pattern
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
@@ -34,7 +34,7 @@ class Calibration:
         repeats = any(
             has_pattern(table) for name, table in model.tables.items() if name.startswith("tone") and "metric" in name
         )
-        kind = "striped or checked" if model.ruled else "patterned" if repeats else "plain"
+        kind = "striped or checked" if model.striped else "patterned" if repeats else "plain"
         lines = [
             f"Learnt {kind} cloth in {'colour' if model.colour else 'grey'} from {self.frames} frames of "
             f"{model.width}x{model.height}."
@@ -52,6 +52,6 @@ class Calibration:
             more = f"; and {len(self.marks) - MARKS_NAMED} more" if len(self.marks) > MARKS_NAMED else ""
             lines.append(
                 f"Marks that stay put are taken as normal: {places}{more}. If that is dust, or a line in the "
-                "cloth, clean the lens or mend the fault and calibrate again."
+                "cloth, clean the lens or fix the fault and calibrate again."
             )
         return lines

@@ -13,8 +13,8 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
 
 MIN_FRAMES = 8
-MOST_FRAMES = 64
-MOST_BYTES = 160 << 20
+MAX_FRAMES = 64
+MAX_BYTES = 160 << 20
 ENOUGH_VIEWS = 16
 SMALLEST_MOVE = 1 / 16  # of the view
 SAME_CLOTH = 0.25  # phase correlation: about 0.05 for other cloth, and above 0.5 for the same
@@ -73,7 +73,7 @@ class Sample:
         self._last = Kept(self.seen, name, frame.copy(), phases)
         self.distinct += 1
         self.views += moved
-        room = max(min(MOST_FRAMES, MOST_BYTES // frame.nbytes), MIN_FRAMES)
+        room = max(min(MAX_FRAMES, MAX_BYTES // frame.nbytes), MIN_FRAMES)
         if len(self._kept) < room:
             self._kept.append(self._last)
         elif (place := self._random.randrange(self.distinct)) < room:

@@ -1,4 +1,4 @@
-"""Turning the gauges' readings on good cloth into thresholds."""
+"""Turning the channels' readings on good cloth into thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,48 +7,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_inspect.detect.calibration.rig import Floats, Rig
-from edge_inspect.detect.features import GAUGES
+from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.weave.features import CHANNELS
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import gauge
+from edge_inspect.kernels import channel
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 
-_MARGINS, _LEAST_LIMITS = np.array(list(GAUGES.values())).T
+_MARGINS, _MIN_LIMITS = np.array(list(CHANNELS.values())).T
 HIGH_PERCENTILE = 90
 LOWEST_FLOOR = 24
-LEAST_RISE = 0.25
+MIN_RISE = 0.25
 FULL_VIEWS = 24
 CHANCE_PER_FRAME = 1e-6
 NORMALISING_POWER = 0.4  # makes a sum of squares nearly normal, far into its tail
 
 
 class Readings(NamedTuple):
-    """By frame and gauge."""
+    """By frame and channel."""
 
     peaks: Floats
     medians: Floats
     highs: Floats
-    looks: Floats
-    cells: Floats  # by gauge alone
+    statistics_means: Floats
+    cells: Floats  # by channel alone
 
     @property
     def floors(self) -> Floats:
         return np.maximum(np.median(self.medians, axis=0), LOWEST_FLOOR)
 
     def bases(self, floors: Floats) -> Floats:
-        return np.clip(self.medians, floors, gauge.MOST_DULLING * floors)
+        return np.clip(self.medians, floors, channel.MAX_DULLING * floors)
 
     def rises(self, floors: Floats) -> Floats:
         """How far each peak stands above its base, in bases. A larger frame has higher peaks."""
         return np.maximum(self.peaks / self.bases(floors) - 1, 0)
 
     def joined(self, other: "Readings") -> "Readings":
-        peaks, medians, highs, looks = (np.vstack(pair) for pair in zip(self[:4], other[:4], strict=True))
-        return Readings(peaks, medians, highs, looks, self.cells)
+        peaks, medians, highs, statistics_means = (np.vstack(pair) for pair in zip(self[:4], other[:4], strict=True))
+        return Readings(peaks, medians, highs, statistics_means, self.cells)
 
     def spans(self, views: float = FULL_VIEWS) -> Floats:
-        """The rise at which each gauge alarms. Less cloth shows less of what is normal, and widens it."""
+        """The rise at which each channel alarms. Less cloth shows less of what is normal, and widens it."""
         spans = np.maximum(_spans(self.rises(self.floors), HIGH_PERCENTILE, 1), self._chance_rises())
         return np.asarray(spans * np.float32(max(FULL_VIEWS / views, 1) ** 0.1))
 
@@ -71,21 +71,23 @@ class Readings(NamedTuple):
         spread = (np.maximum(high, 1) ** NORMALISING_POWER - 1) / normal.inv_cdf(0.9)
         sigmas = np.array([-normal.inv_cdf(CHANCE_PER_FRAME / cells) for cells in self.cells])
         heights = (1 + sigmas * spread) ** (1 / NORMALISING_POWER)
-        return np.asarray(np.maximum(heights, _LEAST_LIMITS[: len(heights)] / self.floors) - 1)
+        return np.asarray(np.maximum(heights, _MIN_LIMITS[: len(heights)] / self.floors) - 1)
 
 
 def read(model: Model, frames: Sequence[Pixels]) -> Readings:
     """The model needs no thresholds yet."""
-    provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in GAUGES}
-    rig = Rig(replace(model, tables=provisional | dict(model.tables)))
-    maps = [rig.features.maps[name] for name in rig.features.gauges]
-    readings, highs, looks = [], [], []
-    for machine in rig.run(frames):
-        readings.append(machine.cells(rig.features.readings)[0].astype(np.float32))
-        highs.append([_high(machine.cells(plane)[0]) for plane in maps])
-        looks.append(machine.cells(rig.features.look)[0, 0].astype(np.float32))
-    peaks, medians = np.array(readings)[..., gauge.PEAK], np.array(readings)[..., gauge.MEDIAN]
-    return Readings(peaks, medians, np.array(highs), np.array(looks), np.array([p.rows * p.cols for p in maps]))
+    provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in CHANNELS}
+    run = CalibrationRun(replace(model, tables=provisional | dict(model.tables)))
+    maps = [run.bank.maps[name] for name in run.bank.channels]
+    readings, highs, statistics_means = [], [], []
+    for executable in run.run(frames):
+        readings.append(executable.cells(run.bank.readings)[0].astype(np.float32))
+        highs.append([_high(executable.cells(plane)[0]) for plane in maps])
+        statistics_means.append(executable.cells(run.bank.statistics)[0, 0].astype(np.float32))
+    peaks, medians = np.array(readings)[..., channel.PEAK], np.array(readings)[..., channel.MEDIAN]
+    return Readings(
+        peaks, medians, np.array(highs), np.array(statistics_means), np.array([p.rows * p.cols for p in maps])
+    )
 
 
 def _high(cells: Cells) -> int:
@@ -96,9 +98,9 @@ def _high(cells: Cells) -> int:
 
 def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
     margins = widening * _MARGINS[: rises.shape[1]]
-    return np.asarray(margins * np.maximum(np.percentile(rises, percentile, axis=0), LEAST_RISE), np.float32)
+    return np.asarray(margins * np.maximum(np.percentile(rises, percentile, axis=0), MIN_RISE), np.float32)
 
 
-def gauge_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:
+def channel_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:
     settings = np.minimum(np.rint(np.column_stack([floors, 64 * spans])), INT16_MAX).astype(np.int16)
-    return {f"{name} gauge": row[None] for name, row in zip(GAUGES, settings, strict=False)}
+    return {f"{name} gauge": row[None] for name, row in zip(CHANNELS, settings, strict=False)}

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from edge_inspect.core.commands import Command, Commands, NewRoll, Reset
+from edge_inspect.core.events import EXPIRY_S, Alarm, Cause, Event, Finding, Revision, Roll, State, Status
 from edge_inspect.detect.result import Kind
-from edge_inspect.line.commands import Command, Commands, NewRoll, Reset
-from edge_inspect.line.events import EXPIRY_S, Alarm, Cause, Event, Finding, Revision, Roll, State, Status
 from edge_inspect.outputs.modbus.settings import Switch
 
 FIRST_SWITCH = 100

@@ -17,9 +17,9 @@ from pymodbus.pdu import DefinePDU, ModbusPdu, PDUexception
 from pymodbus.server import ModbusBaseServer, ModbusSerialServer, ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
+from edge_inspect.core.commands import Commands
+from edge_inspect.core.events import Event, Notices
 from edge_inspect.errors import InspectError
-from edge_inspect.line.commands import Commands
-from edge_inspect.line.events import Event, Notices
 from edge_inspect.outputs.modbus.registers import COUNT, FIRST_SWITCH, SWITCHES, Registers, Switches
 from edge_inspect.outputs.modbus.settings import ModbusSettings
 
@@ -30,13 +30,13 @@ FUNCTIONS = (3, 4, 6, 16)  # read holding and input registers; write one and sev
 
 
 class Modbus:
-    """Answers on its own thread. Unless it is `patient`, an address or device that cannot be had is an error."""
+    """Answers on its own thread. Unless it is `retrying`, an address or device that cannot be had is an error."""
 
     def __init__(
-        self, settings: ModbusSettings, commands: Commands, notices: Notices, *, patient: bool = False
+        self, settings: ModbusSettings, commands: Commands, notices: Notices, *, retrying: bool = False
     ) -> None:
         logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it would log each noisy byte
-        self._settings, self._notices, self._patient = settings, notices, patient
+        self._settings, self._notices, self._retrying = settings, notices, retrying
         self._registers, self._switches = Registers(), Switches(settings.allow, commands)
         self._closing: Future[None] = Future()
         self._started: Future[None] = Future()
@@ -58,11 +58,11 @@ class Modbus:
         closing = asyncio.wrap_future(self._closing)
         try:
             for link in links:
-                await link.keep_open(self._patient)
+                await link.keep_open(self._retrying)
             self._started.set_result(None)
             while not (await asyncio.wait([closing], timeout=RETRY_S))[0]:
                 for link in links:
-                    await link.keep_open(patient=True)
+                    await link.keep_open(retrying=True)
         except Exception as error:
             self._started.set_exception(error)
         finally:
@@ -118,7 +118,7 @@ class _Link:
         self._topic, self._make, self._notices = topic, make, notices
         self._server: ModbusBaseServer | None = None
 
-    async def keep_open(self, patient: bool) -> None:
+    async def keep_open(self, retrying: bool) -> None:
         if self._server:
             return
         server, complaint = self._make(self.close)
@@ -127,7 +127,7 @@ class _Link:
         except (OSError, ValueError, termios.error) as error:
             code = error.args[0]
             trouble = complaint.replace("{}", os.strerror(code) if isinstance(code, int) else str(error))
-            if not patient:
+            if not retrying:
                 raise InspectError(trouble) from error
             self._notices[self._topic] = trouble
         else:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from edge_inspect.line.table import Table
+from edge_inspect.core.section import Section
 
 
 class Switch(StrEnum):
@@ -14,7 +14,7 @@ class Switch(StrEnum):
     NEW_ROLL = "new-roll"
 
 
-class ModbusSettings(Table):
+class ModbusSettings(Section):
     host: str | None = None
     port: Annotated[int, Meta(ge=1, le=65535)] = 502
     device: Annotated[str, Meta(pattern=r"^/[^\x00]+$")] | None = None

@@ -6,9 +6,9 @@ from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from edge_inspect.line.events import State, Status
-from edge_inspect.roll.book import Book, Entry, LoggedDefect
+from edge_inspect.core.events import State, Status
 from edge_inspect.roll.grading import Grading
+from edge_inspect.roll.reader import Entry, LoggedDefect, RollReader
 from edge_inspect.roll.summary import summarise
 
 LIFE_S = 30
@@ -28,21 +28,27 @@ class Messages:
 
     def state(self, status: Status) -> Message:
         """A live state expires, since a broker that was down when the station died never sends its will."""
-        told = {"healthy": not status.fault, **asdict(status), **_millimetres(status.mm_per_px, along=status.along_px)}
-        message = self._message("state", told | {"time": _time(time.time())})
+        reported = {
+            "healthy": not status.fault,
+            **asdict(status),
+            **_millimetres(status.mm_per_px, along=status.along_px),
+        }
+        message = self._message("state", reported | {"time": _time(time.time())})
         return message._replace(retain=True, life_s=None if status.state == State.ENDED else LIFE_S)
 
     def absence(self, state: str) -> Message:
         return self._message("state", {"healthy": False, "state": state, "may_run": False})._replace(retain=True)
 
-    def entry(self, entry: Entry, book: Book) -> Message:
-        topic, told = ("defect", _defect(entry, entry.defect)) if entry.defect else ("roll", self._roll(entry, book))
-        return self._message(topic, {"id": entry.id, "sequence": entry.sequence, **told})
+    def entry(self, entry: Entry, reader: RollReader) -> Message:
+        topic, reported = (
+            ("defect", _defect(entry, entry.defect)) if entry.defect else ("roll", self._roll(entry, reader))
+        )
+        return self._message(topic, {"id": entry.id, "sequence": entry.sequence, **reported})
 
-    def _roll(self, entry: Entry, book: Book) -> dict[str, Any]:
-        summary = summarise(book, entry.roll, self._grading)
-        told = {field.name: getattr(summary, field.name) for field in fields(summary) if field.name != "states"}
-        return told | {
+    def _roll(self, entry: Entry, reader: RollReader) -> dict[str, Any]:
+        summary = summarise(reader, entry.roll, self._grading)
+        reported = {field.name: getattr(summary, field.name) for field in fields(summary) if field.name != "states"}
+        return reported | {
             "began": _time(entry.roll.began.time),
             "clock_set": entry.roll.began.clock_set,
             "grade": summary.grade and asdict(summary.grade),
@@ -50,8 +56,8 @@ class Messages:
             "gaps": len(summary.gaps),
         }
 
-    def _message(self, topic: str, told: dict[str, Any]) -> Message:
-        return Message(f"edge-inspect/{self._station}/{topic}", json.dumps({"station": self._station, **told}))
+    def _message(self, topic: str, reported: dict[str, Any]) -> Message:
+        return Message(f"edge-inspect/{self._station}/{topic}", json.dumps({"station": self._station, **reported}))
 
 
 def _defect(entry: Entry, defect: LoggedDefect) -> dict[str, Any]:

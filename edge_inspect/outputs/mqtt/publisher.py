@@ -10,9 +10,9 @@ import time
 import uuid
 from pathlib import Path
 
+from edge_inspect.core.clock import Clock
+from edge_inspect.core.events import Event, Notices, State, Status
 from edge_inspect.errors import InspectError
-from edge_inspect.line.clock import Clock
-from edge_inspect.line.events import Event, Notices, State, Status
 from edge_inspect.outputs.mqtt.connection import BrokerAwayError, Connection
 from edge_inspect.outputs.mqtt.messages import Messages
 from edge_inspect.outputs.mqtt.session import STATE_EVERY_S, Heard, Session
@@ -102,8 +102,8 @@ class Mqtt:
             while not connection.lost:
                 self._wake.clear()
                 closing, heard = self._closing.is_set(), self._heard
-                session.tell_state(heard)
-                more, trouble = self._tell_entries(session, closing)
+                session.publish_state(heard)
+                more, trouble = self._publish_entries(session, closing)
                 self._show(session, trouble)
                 if closing and not more:
                     if self._outbox and not trouble:
@@ -117,7 +117,7 @@ class Mqtt:
         finally:
             connection.close(as_planned=ended)
 
-    def _tell_entries(self, session: Session, closing: bool) -> tuple[bool, str]:
+    def _publish_entries(self, session: Session, closing: bool) -> tuple[bool, str]:
         """Whether more may wait, and any trouble with the log, which must not keep the state from going out."""
         if not self._logged:
             return False, ""
@@ -126,7 +126,7 @@ class Mqtt:
             outbox = self._outbox = self._outbox or Outbox(self._log.path)
             if self._news or closing:
                 self._news = False
-                if more := session.tell_entries(outbox, closing=closing):
+                if more := session.publish_entries(outbox, closing=closing):
                     self._news = True
             outbox.settle(session.answered_s)
         except (InspectError, sqlite3.Error) as error:

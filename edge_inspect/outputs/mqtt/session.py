@@ -4,7 +4,7 @@ import math
 import time
 from typing import NamedTuple
 
-from edge_inspect.line.events import EXPIRY_S, State, Status
+from edge_inspect.core.events import EXPIRY_S, State, Status
 from edge_inspect.outputs.mqtt.connection import Connection
 from edge_inspect.outputs.mqtt.messages import Messages
 from edge_inspect.roll.outbox import Outbox
@@ -33,7 +33,7 @@ class Session:
         self._state_due_s = self._entries_due_s = 0.0
         self._readers_due_s = time.monotonic() + READERS_RETURN_S if outage else 0
 
-    def tell_state(self, heard: Heard) -> None:
+    def publish_state(self, heard: Heard) -> None:
         now_s, status = time.monotonic(), heard.status
         silent = now_s - heard.time_s > EXPIRY_S and status.state not in (State.STARTING, State.ENDED)
         if (levels := (silent, *_levels(status))) != self._levels or now_s >= self._state_due_s:
@@ -42,7 +42,7 @@ class Session:
             self._note(message.topic, str(answer) if answer.is_failure else None)
             self._levels, self._state_due_s = levels, now_s + STATE_EVERY_S
 
-    def tell_entries(self, outbox: Outbox, *, closing: bool) -> bool:
+    def publish_entries(self, outbox: Outbox, *, closing: bool) -> bool:
         """Sends one batch. Returns whether more may be waiting."""
         now_s = time.monotonic()
         if now_s < self._entries_due_s and not closing:
@@ -50,7 +50,7 @@ class Session:
         probing = now_s < self._readers_due_s and not closing
         limit = 1 if probing or self.refusals else BATCH  # so that none overtakes one that must wait
         entries = outbox.waiting(limit)
-        messages = [self._messages.entry(entry, outbox.book) for entry in entries]
+        messages = [self._messages.entry(entry, outbox.reader) for entry in entries]
         for entry, message, answer in zip(entries, messages, self._connection.publish(messages), strict=True):
             self._note(message.topic, str(answer) if answer.is_failure else None)
             if answer.is_failure or (probing and answer.value == NO_SUBSCRIBERS):

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta
 
-from edge_inspect.line.table import Table
+from edge_inspect.core.section import Section
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 FILES = ("password_file", "ca_file", "cert_file", "key_file")
@@ -25,7 +25,7 @@ class Broker(NamedTuple):
         return f"{self.host} port {self.port}"
 
 
-class MqttSettings(Table):
+class MqttSettings(Section):
     url: _Text
     station: str | None = None
     username: _Text | None = None

@@ -60,5 +60,5 @@ class SlidingExtractor(Extractor):
 
 
 def mirrored(pictures: Tiles, extra_px: int) -> Tiles:
-    rim = extra_px - extra_px // 2, extra_px // 2
-    return np.pad(pictures, ((0, 0), rim, rim), "reflect")
+    border = extra_px - extra_px // 2, extra_px // 2
+    return np.pad(pictures, ((0, 0), border, border), "reflect")

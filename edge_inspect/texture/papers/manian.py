@@ -27,9 +27,9 @@ class LogicalOperators(SlidingExtractor):
         self.operators, self.order, self.zones = operators, order, zones
 
     def sliding(self, pictures: Tiles, side: int) -> Array:
-        rim = self.order // 2 + 2  # where the deviation sees the zeros
-        planes = self._deviations(mirrored(pictures, side - 1 + 2 * rim))
-        return self._sums(planes[..., rim:-rim, rim:-rim], side, side)
+        border = self.order // 2 + 2  # where the deviation sees the zeros
+        planes = self._deviations(mirrored(pictures, side - 1 + 2 * border))
+        return self._sums(planes[..., border:-border, border:-border], side, side)
 
     def _features(self, tiles: Tiles) -> Array:
         return self._sums(self._deviations(tiles), *tiles.shape[1:])[:, 0, 0]

@@ -110,11 +110,11 @@ def _extractor(settings: Settings, masks: Array) -> SlidingExtractor:
 
 def _some_patches(extractor: SlidingExtractor, tiles: Tiles, side: int) -> Array:
     """From the middles of the tiles, where no mirrored border is seen."""
-    rim = min(side // 2 + _FILTER_REACH_PX, tiles.shape[1] // 2 - 2)
+    border = min(side // 2 + _FILTER_REACH_PX, tiles.shape[1] // 2 - 2)
     random, chosen = np.random.default_rng(0), []
     enough = batches(tiles)[:4]
     for batch in enough:
-        features = extractor.sliding(batch, side)[:, rim:-rim, rim:-rim]
+        features = extractor.sliding(batch, side)[:, border:-border, border:-border]
         chosen.append(random.permutation(features.reshape(-1, features.shape[-1]))[: PATCHES_PER_CLASS // len(enough)])
     return np.concatenate(chosen)
 

@@ -70,8 +70,8 @@ def deviations(pictures: Tiles, operators: Array) -> Array:
     By picture, operator, row and column: 25 times the standard deviation, rounded down.
     """
     reach = operators.shape[1] + DEVIATION_SIDE - 2
-    rim = reach - reach // 2, reach // 2
-    convolved = responses(np.pad(pictures, ((0, 0), rim, rim)), operators[:, ::-1, ::-1])
+    border = reach - reach // 2, reach // 2
+    convolved = responses(np.pad(pictures, ((0, 0), border, border)), operators[:, ::-1, ::-1])
     planes = np.ascontiguousarray(convolved).reshape(-1, *convolved.shape[2:])
     variances = np.empty((len(planes), *pictures.shape[1:]), np.int64)
     sliding_variances(planes, np.empty((2, planes.shape[2]), np.int64), variances)

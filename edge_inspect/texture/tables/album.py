@@ -8,7 +8,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels, grey
 from edge_inspect.sources.images import list_images, read_image
 
-LEAST_PX = 512
+MIN_PX = 512
 
 
 def read_album(folder: Path, needed: Iterable[int], welcome: Iterable[int] = ()) -> dict[int, Pixels]:
@@ -21,8 +21,8 @@ def read_album(folder: Path, needed: Iterable[int], welcome: Iterable[int] = ())
         raise InspectError(f"{folder}: it lacks {names(missing, ', ')}. Add them, named like D{missing[0]}.png.")
     album = {number: grey(read_image(paths[number])) for number in sorted({*needed, *welcome} & paths.keys())}
     for number, picture in album.items():
-        if min(picture.shape) < LEAST_PX:
-            raise InspectError(f"{paths[number]}: the scan must be at least {LEAST_PX} px a side. Use a larger one.")
+        if min(picture.shape) < MIN_PX:
+            raise InspectError(f"{paths[number]}: the scan must be at least {MIN_PX} px a side. Use a larger one.")
     return album
 
 

@@ -4,7 +4,7 @@ import { $, capital, element, repeat, request, write } from "./common.js";
 
 const PICTURE_MS = 125;
 const BEST_FADES = 0.998; // in each picture, so that the mark forgets another cloth
-const FLAWS = {
+const PROBLEMS = {
   dark: ["light", "Too dark", "Add light, or lengthen the exposure."],
   clipped: ["light", "Clipped", "Parts are pure white or black. Change the exposure until the threads show."],
   blank: ["focus", "No threads", "Put cloth in the view, and focus until the threads show."],
@@ -26,8 +26,8 @@ function box({ x, y, width, height, kind }) {
   return made;
 }
 
-function showMeters({ focus, brightness, clipped, flaw }) {
-  const [poor, name, advice] = FLAWS[flaw] ?? [];
+function showMeters({ focus, brightness, clipped, problem }) {
+  const [poor, name, advice] = PROBLEMS[problem] ?? [];
   bestFocus = Math.max(bestFocus * BEST_FADES, focus, 0.01);
   const full = Math.max(1.15 * bestFocus, 0.1);
   const light = clipped >= 0.01 ? `${Math.round(100 * clipped)}% clipped` : `${Math.round(brightness / 2.55)}%`;

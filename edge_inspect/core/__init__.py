@@ -1,0 +1,1 @@
+"""What every part of a station speaks: events, commands, notices and units."""

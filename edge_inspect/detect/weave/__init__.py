@@ -1,0 +1,1 @@
+"""The detector for plain, striped and checked cloth."""

@@ -1,0 +1,1 @@
+"""Saved fabrics, and the one in use."""

@@ -1,1 +1,0 @@
-"""The production line: from inspected frames to the events that outputs act on."""

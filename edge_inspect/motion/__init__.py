@@ -1,0 +1,1 @@
+"""Where the cloth is: from the pictures, an encoder or a fixed speed."""

@@ -1,0 +1,16 @@
+"""What the loop shares with other threads."""
+
+from dataclasses import dataclass, field
+
+from edge_inspect.core.commands import Commands
+from edge_inspect.core.events import Notices
+from edge_inspect.outputs.viewfinder import Viewfinder
+
+
+@dataclass
+class Links:
+    """Outputs are made before the loop, and are given these."""
+
+    commands: Commands = field(default_factory=Commands)
+    notices: Notices = field(default_factory=dict)
+    viewfinder: Viewfinder = field(default_factory=Viewfinder)

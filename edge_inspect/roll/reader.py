@@ -1,0 +1,154 @@
+"""Reading the roll log, also while it is written."""
+
+import json
+import sqlite3
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from edge_inspect.core.events import Direction, Finding, Gap, Roll
+from edge_inspect.detect.result import Kind
+from edge_inspect.errors import InspectError
+from edge_inspect.roll.schema import connect
+
+_ROLLS = "SELECT *, (SELECT coalesce(max(number), 0) FROM defects WHERE roll = rolls.number) AS defects FROM rolls"
+
+
+class Stamp(NamedTuple):
+    time: float
+    clock_set: bool
+
+    def __str__(self) -> str:
+        text = datetime.fromtimestamp(self.time).astimezone().isoformat(timespec="seconds")
+        return text if self.clock_set else f"{text} (clock not set)"
+
+
+@dataclass(frozen=True)
+class LoggedRoll:
+    number: int
+    roll: Roll
+    began: Stamp
+
+
+@dataclass(frozen=True)
+class LoggedDefect:
+    id: str
+    """Unique among all stations."""
+    finding: Finding
+    found: Stamp
+
+
+@dataclass(frozen=True)
+class LoggedState:
+    state: str
+    reason: str
+    stop: str | None
+    notices: dict[str, str]
+    along_px: int
+    since: Stamp
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A defect, or without one the end of a roll."""
+
+    sequence: int
+    roll: LoggedRoll
+    defect: LoggedDefect | None
+
+    @property
+    def id(self) -> str:
+        return self.defect.id if self.defect else self.roll.roll.id
+
+
+class RollReader:
+    def __init__(self, path: Path) -> None:
+        self._path, self._database = path, connect(path)
+
+    def rolls(self) -> list[LoggedRoll]:
+        """The oldest first."""
+        return [_roll(row) for row in self._rows(f"{_ROLLS} ORDER BY number")]
+
+    def newest(self, count: int, before: float | None = None) -> list[LoggedRoll]:
+        """The newest first, of those whose number is below `before`."""
+        rows = self._rows(f"{_ROLLS} WHERE ?1 IS NULL OR number < ?1 ORDER BY number DESC LIMIT ?2", before, count)
+        return [_roll(row) for row in rows]
+
+    def find(self, name: str | None = None) -> LoggedRoll:
+        """The newest roll of this name, or else the one of this number or id. Without a name, the newest of all."""
+        rows = self._rows(
+            f"{_ROLLS} WHERE ?1 IS NULL OR ?1 IN (name, id, CAST(number AS TEXT)) ORDER BY name = ?1 DESC, number DESC "
+            "LIMIT 1",
+            name and name.encode(errors="replace").decode(),
+        )
+        if not rows:
+            raise InspectError(f"{self._path}: there is no roll {name or 'yet'}. `report --list` shows them.")
+        return _roll(rows[0])
+
+    def defects(self, roll: LoggedRoll, after: int = 0) -> list[LoggedDefect]:
+        rows = self._rows("SELECT * FROM defects WHERE roll = ? AND number > ? ORDER BY number", roll.number, after)
+        return [_defect(roll, row) for row in rows]
+
+    def defects_as_json(self, roll: LoggedRoll) -> str:
+        """A list of lists, each with a Finding's fields. SQLite makes it, which leaves Python free meanwhile."""
+        columns = ", ".join(field.name for field in fields(Finding))
+        ordered = "SELECT * FROM defects WHERE roll = ? ORDER BY number"
+        return str(self._rows(f"SELECT json_group_array(json_array({columns})) FROM ({ordered})", roll.number)[0][0])
+
+    def picture(self, roll: LoggedRoll, number: int) -> bytes | None:
+        """A defect's JPEG, unless the size cap has dropped it."""
+        rows = self._rows("SELECT jpeg FROM pictures WHERE roll = ? AND number = ?", roll.number, number)
+        return rows[0][0] if rows else None
+
+    def gaps(self, roll: LoggedRoll) -> list[Gap]:
+        rows = self._rows("SELECT start_px, end_px, reason FROM gaps WHERE roll = ? ORDER BY start_px", roll.number)
+        return [Gap(*row) for row in rows]
+
+    def states(self, roll: LoggedRoll) -> list[LoggedState]:
+        return [
+            LoggedState(r["state"], r["reason"], r["stop"], json.loads(r["notices"]), r["along_px"], _stamp(r))
+            for r in self._rows("SELECT * FROM states WHERE roll = ? ORDER BY rowid", roll.number)
+        ]
+
+    def journal(self, after: int = 0, limit: int = 100) -> list[Entry]:
+        """Defects and ends of rolls in the order in which they came. Sequence numbers only ever rise."""
+        entries = []
+        for sequence, number, defect in self._rows("SELECT * FROM journal WHERE sequence > ? LIMIT ?", after, limit):
+            for roll in map(_roll, self._rows(f"{_ROLLS} WHERE number = ?", number)):
+                rows = self._rows("SELECT * FROM defects WHERE roll = ? AND number = ?", number, defect)
+                entries.append(Entry(sequence, roll, _defect(roll, rows[0]) if rows else None))
+        return entries
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        try:
+            return self._database.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise InspectError(f"{self._path}: cannot read the roll log ({error}). Restore a copy.") from error
+
+
+def _columns(kind: type[Roll] | type[Finding], row: sqlite3.Row) -> dict[str, Any]:
+    return {field.name: bool(row[field.name]) if field.type is bool else row[field.name] for field in fields(kind)}
+
+
+def _roll(row: sqlite3.Row) -> LoggedRoll:
+    direction = Direction(row["direction"]) if row["direction"] else None
+    return LoggedRoll(row["number"], replace(Roll(**_columns(Roll, row)), direction=direction), _stamp(row))
+
+
+def _defect(roll: LoggedRoll, row: sqlite3.Row) -> LoggedDefect:
+    finding = replace(Finding(**_columns(Finding, row)), kind=Kind(row["kind"]))
+    return LoggedDefect(f"{roll.roll.id}-{finding.number}", finding, _stamp(row))
+
+
+def _stamp(row: sqlite3.Row) -> Stamp:
+    return Stamp(row["time"], bool(row["clock_set"]))

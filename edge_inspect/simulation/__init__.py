@@ -1,0 +1,1 @@
+"""Simulated cloth, cameras and machines, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""The loop, its state machine, and the place where the parts are joined."""
