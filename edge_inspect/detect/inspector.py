@@ -38,6 +38,8 @@ class Inspector:
             raise InspectError(f"threads must be 1 or more, not {threads}.")
         self.model, self.threads, self.sensitivity = model, threads, checked_sensitivity(sensitivity)
         bank = model.feature_bank(sensitivity)
+        if bank.missing:  # without its last steps, the program would pass every frame
+            raise InspectError(f"the model has no {bank.missing[0]} table. Calibrate again.")
         executable = bank.program.executable()
         self._executable = ThreadPool(executable, threads) if threads > 1 else executable
         self._report = executable.cells(bank.program.report)[0, 0]
@@ -45,11 +47,11 @@ class Inspector:
         self._maps = [(bank.maps[name], executable.cells(bank.maps[name])[0]) for name in bank.channels]
         self._whole = Box(0, 0, model.width, model.height)
         self._edges = []
-        if bank.rectangles and "edges" in model.tables:
+        if bank.rectangles and model.tables.edges is not None:
             stairs = executable.cells(bank.rectangles)[0, len(model.excluded) :]
             self._edges = [
                 (side, stairs[i * cloth.STAIRS : (i + 1) * cloth.STAIRS])
-                for i, side in enumerate(model.tables["edges"][:, cloth.SIDE].tolist())
+                for i, side in enumerate(model.tables.edges[:, cloth.SIDE].tolist())
             ]
         # Compile or load the kernels now, not while the first cloth passes.
         self.inspect(np.zeros((model.height, model.width, 3 if model.colour else 1), np.uint8))

@@ -12,9 +12,9 @@ import numpy as np
 
 from edge_inspect.detect.result import Box
 from edge_inspect.detect.weave.features import FeatureBank
+from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import MAX_SIDE_PX, MIN_SIDE_PX, check_not_too_large
-from edge_inspect.kernels.planes import Cells
 
 CONTAINER = Container(b"EDGEINSP", version=1, kind="model", command="calibrate")
 
@@ -46,28 +46,24 @@ class Model:
     colour: bool
     striped: bool
     """Stripes or checks run along the warp and weft."""
-    tables: Mapping[str, Cells] = field(repr=False)
+    tables: Tables = field(repr=False)
     bits: int = 16
     """How many bits of a 16-bit image file the camera fills."""
     camera: Mapping[str, float] = field(default_factory=dict)
     """The camera's settings at calibration."""
 
     def __post_init__(self) -> None:
-        tables = {name: np.array(table, np.int16) for name, table in self.tables.items()}
-        for table in tables.values():
-            table.flags.writeable = False
-        object.__setattr__(self, "tables", MappingProxyType(tables))
         object.__setattr__(self, "camera", MappingProxyType(dict(self.camera)))
 
     @property
     def excluded(self) -> tuple[Box, ...]:
         """Fixed regions that are not inspected."""
-        corners = self.tables["excluded"].tolist() if "excluded" in self.tables else []
+        corners = [] if self.tables.excluded is None else self.tables.excluded.tolist()
         return tuple(Box(left, top, right - left, bottom - top) for left, top, right, bottom in corners)
 
-    def with_tables(self, tables: Mapping[str, Cells]) -> Self:
+    def with_tables(self, tables: Tables) -> Self:
         """A new model in which these tables are added or replaced."""
-        return replace(self, tables={**self.tables, **tables})
+        return replace(self, tables=self.tables | tables)
 
     def feature_bank(self, sensitivity: float = 1) -> FeatureBank:
         return FeatureBank(
@@ -75,7 +71,9 @@ class Model:
         )
 
     def to_bytes(self) -> bytes:
-        tables = {name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.items()}
+        tables = {
+            name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.stored().items()
+        }
         stored = vars(self) | {"tables": tables, "camera": dict(self.camera), "ruled": self.striped}
         return CONTAINER.pack({key: value for key, value in stored.items() if key != "striped"})
 
@@ -87,7 +85,15 @@ class Model:
     def _from_stored(cls, stored: _Stored) -> Self:
         check_not_too_large(stored.width, stored.height)
         tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
-        model = cls(stored.width, stored.height, stored.colour, stored.striped, tables, stored.bits, stored.camera)
+        model = cls(
+            stored.width,
+            stored.height,
+            stored.colour,
+            stored.striped,
+            Tables.from_stored(tables),
+            stored.bits,
+            stored.camera,
+        )
         if missing := model.feature_bank().missing:
             raise ValueError(f"no table for {missing}")
         return model

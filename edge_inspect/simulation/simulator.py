@@ -7,9 +7,9 @@ import cv2
 
 from edge_inspect.simulation.camera import Simulated
 from edge_inspect.simulation.cloth import Fabric, Flaw
-from edge_inspect.sources.controls import Adjustable, Range
+from edge_inspect.sources.controls import Adjustable
 from edge_inspect.sources.opening import RunningCamera
-from edge_inspect.sources.source import Frame, Setup, Source
+from edge_inspect.sources.source import Frame, Range, Setup, Source
 
 BEST = {"exposure": 20.0, "focus": 50.0}
 _RANGES = {"exposure": Range(1, 200, 1), "focus": Range(0, 100, 1)}

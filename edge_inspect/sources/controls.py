@@ -30,13 +30,6 @@ class AttachedCamera:
     """Why its modes could not be read."""
 
 
-@dataclass(frozen=True)
-class Range:
-    lowest: float
-    highest: float
-    step: float
-
-
 class Adjustable(Source):
     """A camera with everything automatic locked. `exposure` counts tenths of a millisecond on all of them."""
 

@@ -16,10 +16,9 @@ from edge_inspect.sources.controls import (
     Adjustable,
     AttachedCamera,
     Mode,
-    Range,
     check_size,
 )
-from edge_inspect.sources.source import Frame
+from edge_inspect.sources.source import Frame, Range
 
 SCHEME = "picamera"
 DEFAULT_SIZE = 1280, 720

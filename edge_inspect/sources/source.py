@@ -5,13 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-
-if TYPE_CHECKING:
-    from edge_inspect.sources.controls import Range
 
 SILENCE_S = 10
 
@@ -41,6 +38,13 @@ class Setup:
     grey: bool = False
 
 
+@dataclass(frozen=True)
+class Range:
+    lowest: float
+    highest: float
+    step: float
+
+
 class Source(ABC):
     """Opening one raises InspectError if it is not there."""
 
@@ -51,7 +55,7 @@ class Source(ABC):
     dropped = 0
     settings: Mapping[str, float] = MappingProxyType({})
     """What a camera is locked to, for the model to record."""
-    ranges: Mapping[str, "Range"] = MappingProxyType({})
+    ranges: Mapping[str, Range] = MappingProxyType({})
     """The controls that `adjust` can set."""
 
     @abstractmethod

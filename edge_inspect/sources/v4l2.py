@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from edge_inspect.sources.controls import AttachedCamera, Mode, Range
+from edge_inspect.sources.controls import AttachedCamera, Mode
+from edge_inspect.sources.source import Range
 
 _USER, _CAMERA = 0x980900, 0x9A0900
 

@@ -11,7 +11,8 @@ import numpy as np
 from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import Pixels
 from edge_inspect.texture import segmentation
-from edge_inspect.texture.method import Method, method_for, votes_against
+from edge_inspect.texture.method import Method, votes_against
+from edge_inspect.texture.methods import method_for
 from edge_inspect.texture.settings import MAX_CLASSES, MIN_TILE_PX, Settings
 from edge_inspect.texture.tiles import grey_picture, rows_of_tiles
 

@@ -8,7 +8,7 @@ from typing import Any
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.sources.images import list_images, read_image
-from edge_inspect.texture.method import method_for
+from edge_inspect.texture.methods import method_for
 from edge_inspect.texture.model import TextureModel
 from edge_inspect.texture.settings import MAX_CLASSES, Settings
 from edge_inspect.texture.tiles import Tiles, TileSample, grey_picture

@@ -61,7 +61,7 @@ def outcome(model: Model, frame: Pixels) -> dict[str, Any]:
 def write(folder: Path, case: str, size: list[int]) -> None:
     samples, trials = pictures(case, *size)
     model = calibrate(samples)
-    kinds = {"colour": model.colour, "patterned": model.striped, "selvedge": "edges" in model.tables}
+    kinds = {"colour": model.colour, "patterned": model.striped, "selvedge": model.tables.edges is not None}
     if not kinds.get(case, True):
         sys.exit(f"The {case} cloth no longer gives a model of its kind.")
     model.save(folder / f"{case}.model")

@@ -43,7 +43,7 @@ def test_every_cloth(weave, pattern):
     assert_quiet(inspector, good_frames(40, seed=2, weave=weave, pattern=pattern))
     for kind in "hole", "stain", "broken end", "weft bar", "thin place":
         assert_found(inspector.inspect(flawed_frame(kind, 150, 120, weave=weave, pattern=pattern)), 150, 120)
-    means = [class_means(table) for name, table in inspector.model.tables.items() if name.endswith("metric")]
+    means = [class_means(table) for table in inspector.model.tables.whitenings.values()]
     assert (max(means) > 1) == (pattern != "plain")
 
 
@@ -70,7 +70,7 @@ def test_a_perfectly_even_weave_at_any_phase(period):
             yield u8(rng.normal(128 + 25 * threads, 3))
 
     inspector = Inspector(calibrate(frames(24)))
-    assert "edges" not in inspector.model.tables
+    assert inspector.model.tables.edges is None
     assert_quiet(inspector, frames(40))
     assert_found(inspector.inspect(cv2.circle(next(frames(1)), (200, 100), 3, 90, -1)), 200, 100)
 

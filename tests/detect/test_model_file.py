@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import flawed_frame
 
 from edge_inspect import InspectError, Inspector, Model
+from edge_inspect.detect.weave.tables import Tables
 
 
 def test_a_saved_model_judges_the_same(model, tmp_path):
@@ -30,11 +31,13 @@ def test_any_cut_or_changed_byte_is_refused(model, data):
 
 
 def test_tables_that_do_not_fit_never_reach_the_kernels(model):
-    for name, table in model.tables.items():
-        others = {key: value for key, value in model.tables.items() if key != name}
+    for name, table in model.tables.stored().items():
+        others = {key: value for key, value in model.tables.stored().items() if key != name}
         for tables in others, others | {name: table[:, :-1]}:
             with pytest.raises(InspectError, match="damaged"):
-                Model.from_bytes(dataclasses.replace(model, tables=tables).to_bytes())
+                Model.from_bytes(dataclasses.replace(model, tables=Tables.from_stored(tables)).to_bytes())
+        with pytest.raises(InspectError, match="has no"):
+            Inspector(dataclasses.replace(model, tables=Tables.from_stored(others)))
 
 
 def test_a_later_format_asks_for_an_upgrade(model):

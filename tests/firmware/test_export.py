@@ -206,7 +206,7 @@ def test_kernels_that_need_a_heap_or_floats_are_refused(code, lack):
 
 
 def test_a_model_with_a_table_missing_is_refused(model):
-    partial = dataclasses.replace(model, tables=dict(list(model.tables.items())[:-1]))
+    partial = dataclasses.replace(model, tables=dataclasses.replace(model.tables, statistics_means=None))
     with pytest.raises(edge_inspect.InspectError, match="cannot be exported whole"):
         export_model(partial, TARGETS[M4])
 

@@ -11,8 +11,9 @@ from support import HEIGHT, WIDTH, command, good_frames
 from edge_inspect import InspectError, Model
 from edge_inspect.frames import grey
 from edge_inspect.sources.camera import Camera
-from edge_inspect.sources.controls import Mode, Range
+from edge_inspect.sources.controls import Mode
 from edge_inspect.sources.opening import attached_cameras, open_source
+from edge_inspect.sources.source import Range
 
 SETTINGS = {"exposure": 20, "gain": 9, "focus": 35, "white_balance": 5000, "brightness": -1}
 AUTOMATICS = "auto_exposure", "exposure_dynamic_framerate", "white_balance_automatic", "focus_automatic_continuous"

@@ -174,7 +174,7 @@ def test_continuing_stripes(cells, seed):
 
 
 @pytest.mark.parametrize(
-    ("down", "across", "layers", "channels"), [(4, 4, 1, 15), (8, 1, 1, 7), (1, 8, 1, 7), (1, 1, 6, 6), (1, 1, 2, 2)]
+    ("down", "across", "layers", "components"), [(4, 4, 1, 15), (8, 1, 1, 7), (1, 8, 1, 7), (1, 1, 6, 6), (1, 1, 2, 2)]
 )
 @given(data=st.data(), seed=seeds, means=st.integers(1, 5), size=st.sampled_from([300, 3000, 32767]))
 def test_distances(down, across, layers, components, data, seed, means, size):

@@ -9,8 +9,9 @@ import pytest
 
 from edge_inspect import InspectError
 from edge_inspect.sources import picamera
-from edge_inspect.sources.controls import AttachedCamera, Mode, Range
+from edge_inspect.sources.controls import AttachedCamera, Mode
 from edge_inspect.sources.opening import open_source
+from edge_inspect.sources.source import Range
 
 ROW_US, LAG_FRAMES = 19, 4
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.weave.tables import Channel, Tables
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.levelling import BORDER_CELLS
 from edge_inspect.kernels.planes import BLANK, Cells
@@ -15,12 +16,12 @@ NEGLIGIBLE_GAIN = 0.9
 MIN_GAIN = 1 / 16
 
 
-def learn_borders(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
+def learn_borders(draft: Model, frames: Sequence[Pixels]) -> Tables:
     run = CalibrationRun(draft)
     maps = run.bank.distances
     for plane in maps.values():
         run.program.blank(plane, run.bank.rectangles, BLANK)
-    seen: dict[str, list[list[Cells]]] = {name: [] for name in maps}
+    seen: dict[Channel, list[list[Cells]]] = {name: [] for name in maps}
     for executable in run.run(frames):
         for name, plane in maps.items():
             cells = executable.cells(plane)[0]
@@ -32,8 +33,8 @@ def learn_borders(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
         gains = np.ones((4, BORDER_CELLS))
         for side, border in enumerate(borders):
             gains[side, : len(border)] = np.maximum(whole / border, MIN_GAIN)
-        tables[f"{name} rim"] = np.where(gains < NEGLIGIBLE_GAIN, 256 * gains, 256).astype(np.int16)
-    return tables
+        tables[name] = np.where(gains < NEGLIGIBLE_GAIN, 256 * gains, 256).astype(np.int16)
+    return Tables(border_gains=tables)
 
 
 def _highs(lines: Cells) -> Floats:

@@ -9,6 +9,7 @@ from edge_inspect.detect.calibration.run import CalibrationRun, Floats, spread
 from edge_inspect.detect.calibration.whitening import fit_whitening
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import Feature
+from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import cloth
 from edge_inspect.kernels.planes import Cells
@@ -21,7 +22,7 @@ SELVEDGE_SCORE = 0.75  # of the threshold
 STRAY_SHARE = 0.13  # of the frames may have a real fault at the edge
 
 
-def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
+def learn_edges(draft: Model, frames: Sequence[Pixels]) -> Tables:
     """The tables that find the cloth, with the widest selvedge; none if cloth fills the view.
 
     The middle of the view is taken to be cloth.
@@ -46,19 +47,20 @@ def learn_edges(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
             size_px = len(profiles[0]) * cloth.CELL_PX
             deepest_px = max(depths) * cloth.CELL_PX + WANDER_SHARE * size_px
             edges.append([side, usual, deepest_px, min(WIDEST_SELVEDGE_PX, size_px // 80 * cloth.CELL_PX)])
-    return {"cloth metric": whitening, "edges": np.array(edges, np.int16)} if edges else {}
+    return Tables(cloth_whitening=whitening, edges=np.array(edges, np.int16)) if edges else Tables()
 
 
 def narrowed_edges(draft: Model, frames: Sequence[Pixels]) -> Cells:
     """The edges of a fitted draft, inspected up to two cells from where each selvedge would start to show."""
     frames = spread(frames, MAX_FRAMES)
-    edges = draft.tables["edges"].copy()
+    assert draft.tables.edges is not None
+    edges = draft.tables.edges.copy()
     widest = thresholds.read(draft, frames)
     rises = widest.rises(widest.floors)
     allowed = np.maximum(rises, SELVEDGE_SCORE * widest.robust_spans())
 
     def shows() -> bool:
-        readings = thresholds.read(draft.with_tables({"edges": edges}), frames)
+        readings = thresholds.read(draft.with_tables(Tables(edges=edges)), frames)
         return bool(np.mean((readings.rises(widest.floors) > allowed).any(axis=1)) > STRAY_SHARE)
 
     for edge in edges:

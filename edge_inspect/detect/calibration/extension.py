@@ -11,10 +11,10 @@ from edge_inspect.detect.calibration.whitening import class_means, cluster, comp
 from edge_inspect.detect.inspector import Inspector
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Reason, Verdict
+from edge_inspect.detect.weave.tables import Channel, Tables
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import channel
-from edge_inspect.kernels.planes import Cells
 
 QUIET_SHARE = 0.7  # of the threshold: what the added frames score afterwards, at most
 NEW_MEANS = 8
@@ -43,12 +43,13 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample) -> Model:
     model = model.with_tables(_more_means(model, pixels))
 
     readings = thresholds.read(model, pixels)
-    floors, spans = np.vstack([model.tables[f"{name} gauge"] for name in model.feature_bank().channels]).T / [[1], [64]]
+    floors, spans = np.vstack([model.tables.thresholds[name] for name in model.feature_bank().channels]).T / [[1], [64]]
     needed = readings.rises(floors).max(axis=0) / QUIET_SHARE
-    statistics_means = np.vstack([model.tables["looks"], readings.statistics_means])
-    tables = thresholds.channel_tables(floors, np.maximum(spans, needed)) | {
-        "looks": cluster(statistics_means, MAX_STATISTICS_MEANS)[0]
-    }
+    assert model.tables.statistics_means is not None
+    statistics = np.vstack([model.tables.statistics_means, readings.statistics])
+    tables = thresholds.channel_tables(floors, np.maximum(spans, needed)) | Tables(
+        statistics_means=cluster(statistics, MAX_STATISTICS_MEANS)[0].astype(np.int16)
+    )
     extended = model.with_tables(tables)
     inspector = Inspector(extended)
     if (needed > MAX_RAISE * spans).any() or any(inspector.inspect(p).verdict != Verdict.GOOD for p in pixels):
@@ -59,10 +60,10 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample) -> Model:
     return extended
 
 
-def _more_means(model: Model, frames: list[Pixels]) -> dict[str, Cells]:
+def _more_means(model: Model, frames: list[Pixels]) -> Tables:
     run = CalibrationRun(model)
     bank = run.bank
-    found: dict[str, list[Floats]] = {name: [] for name in bank.features}
+    found: dict[Channel, list[Floats]] = {name: [] for name in bank.features}
     for executable in run.run(frames):
         readings = executable.cells(bank.readings)[0]
         for name, feature in bank.features.items():
@@ -77,9 +78,9 @@ def _more_means(model: Model, frames: list[Pixels]) -> dict[str, Cells]:
                     found[name].append(components(feature, executable.cells(feature.source), y + dy, x + dx))
     tables = {}
     for name, windows in found.items():
-        whitening = model.tables[f"{name} metric"]
+        whitening = model.tables.whitenings[name]
         room = min(NEW_MEANS, MAX_MEANS - class_means(whitening))
         if windows and room > 0:
             means, _ = cluster(on_axes(whitening, np.concatenate(windows)).astype(np.float32), room)
-            tables[f"{name} metric"] = np.vstack([whitening, means.astype(np.int16)])
-    return tables
+            tables[name] = np.vstack([whitening, means.astype(np.int16)])
+    return Tables(whitenings=tables)

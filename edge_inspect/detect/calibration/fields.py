@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
+from edge_inspect.detect.weave.tables import LogPlane, Tables
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.levelling import STRIPE_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 
-SMOOTHING_PX = {"tone": 60, "weave": 112, "hue": 112}
+SMOOTHING_PX = {LogPlane.TONE: 60, LogPlane.WEAVE: 112, LogPlane.HUE: 112}
 SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their field is marks alone
 MARK_SIGMAS = 5
 FAINTEST_MARK = 12  # counts, about 1.6%
@@ -32,7 +33,7 @@ class Planes:
             name: np.empty((len(frames), plane.layers, plane.rows, plane.cols), np.float32)
             for name, plane in self.shapes.items()
         }
-        self.levels: dict[str, list[Floats]] = {name: [] for name in self.shapes}
+        self.levels: dict[LogPlane, list[Floats]] = {name: [] for name in self.shapes}
         for i, executable in enumerate(run.run(frames)):
             for name, plane in self.shapes.items():
                 cells, off_cloth = executable.cells(plane), executable.cells(masks[name])[0] == BLANK
@@ -46,7 +47,7 @@ class Planes:
 def is_striped(planes: Planes) -> bool:
     """Whether taking out stripes along x and y leaves much less variation, over much of the frame."""
     gains = []
-    for tone in planes.cells["tone"][:, 0]:
+    for tone in planes.cells[LogPlane.TONE][:, 0]:
         middle = np.nan_to_num(tone)
         destriped = _destriped(middle)
         before, after = (
@@ -56,27 +57,27 @@ def is_striped(planes: Planes) -> bool:
     return bool(np.median(gains) > STRIPED_GAIN)
 
 
-def learn_fields(planes: Planes, *, striped: bool) -> tuple[dict[str, Cells], list[Box]]:
+def learn_fields(planes: Planes, *, striped: bool) -> tuple[Tables, list[Box]]:
     """The tables that level each plane, and the fixed marks that they hide."""
-    tables: dict[str, Cells] = {}
-    marks = np.zeros(planes.cells["tone"].shape[2:], np.uint8)
+    flat_fields, centres = {}, {}
+    marks = np.zeros(planes.cells[LogPlane.TONE].shape[2:], np.uint8)
     for name, plane in planes.shapes.items():
         cells = planes.cells[name]
         field = np.zeros(cells.shape[1:], np.float32)
         # Stripes that stood still during calibration will wander later, so they must not be learnt.
-        for layer in range(plane.layers if not striped or name in ("tone", "weave") else 0):
+        for layer in range(plane.layers if not striped or name in (LogPlane.TONE, LogPlane.WEAVE) else 0):
             frames = cells[:, layer]
-            if striped and name == "tone":
+            if striped and name == LogPlane.TONE:
                 frames = np.array([_destriped(np.nan_to_num(tone)) + 0 * tone for tone in frames])
             smooth, detail = _field(frames, plane, SMOOTHING_PX.get(name, SLIT_SMOOTHING_PX))
             field[layer] = detail + (smooth if name in SMOOTHING_PX else 0)
             for x, y, cols, rows in _boxes((detail != 0).astype(np.uint8)) if plane.layers == 1 else ():
                 top, left = y * plane.step_y // 4, x * plane.step_x // 4
                 marks[top : top + rows * plane.step_y // 4 + 1, left : left + cols * plane.step_x // 4 + 1] = 1
-        tables[f"{name} field"] = np.rint(np.clip(field, -CELL_MAX, CELL_MAX)).astype(np.int16).reshape(-1, plane.cols)
+        flat_fields[name] = np.rint(np.clip(field, -CELL_MAX, CELL_MAX)).astype(np.int16).reshape(-1, plane.cols)
         if plane.layers > 1:
-            tables[f"{name} centre"] = _centres(cells[::2] - field, planes.levels[name])
-    return tables, [Box(*(4 * side for side in box)) for box in _boxes(marks)]
+            centres[name] = _centres(cells[::2] - field, planes.levels[name])
+    return Tables(flat_fields=flat_fields, centres=centres), [Box(*(4 * side for side in box)) for box in _boxes(marks)]
 
 
 def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Floats]:

@@ -6,27 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_inspect.detect.calibration import quality, thresholds
-from edge_inspect.detect.calibration.borders import learn_borders
+from edge_inspect.detect.calibration import quality
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
-from edge_inspect.detect.calibration.fields import Planes, is_striped, learn_fields
+from edge_inspect.detect.calibration.fields import Planes, is_striped
+from edge_inspect.detect.calibration.fitting import fit, read_held_out, with_thresholds
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.calibration.thresholds import Readings
-from edge_inspect.detect.calibration.whitening import cluster, learn_whitenings
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.result import Box
+from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import blindness
-from edge_inspect.kernels.planes import Cells
 
 MIN_VIEWS = 1.5
 MIN_AFTER_LEAVING_OUT = 5
 MAX_LEFT_OUT_SHARE = 0.3
-FITTED_PIXELS = 32 << 20  # more would change the means very little
-MAX_STATISTICS_MEANS = 8
 MAX_EXCLUDED = 32
 
 
@@ -56,21 +52,16 @@ def learn(
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
     draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
-    if "edges" in draft.tables:
-        draft = draft.with_tables({"edges": narrowed_edges(_fit(draft, _pixels(kept))[0], _pixels(kept))})
+    if draft.tables.edges is not None:
+        draft = draft.with_tables(Tables(edges=narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept))))
 
-    held_out = _held_out(draft, _pixels(kept))
+    held_out = read_held_out(draft, _pixels(kept))
     if odd := _odd_frames(held_out):
         left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
         kept = [frame for i, frame in enumerate(kept) if i not in odd]
-        held_out = _held_out(draft, _pixels(kept))
-    draft, marks = _fit(draft, _pixels(kept))
-    readings = thresholds.read(draft, _pixels(kept))
-    spans = np.maximum(*(each.spans(min(sample.views, len(kept))) for each in (held_out, readings)))
-    draft = draft.with_tables(thresholds.channel_tables(readings.floors, spans))
-    model = draft.with_tables(
-        {"looks": np.rint(cluster(readings.statistics_means, MAX_STATISTICS_MEANS)[0]).astype(np.int16)}
-    )
+        held_out = read_held_out(draft, _pixels(kept))
+    draft, marks = fit(draft, _pixels(kept))
+    model = with_thresholds(draft, _pixels(kept), held_out, sample.views)
     return Calibration(model, len(kept), sample.views, left_out, marks)
 
 
@@ -85,29 +76,15 @@ def _drop_poor(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut
     return sound, [LeftOut(frame.name, frame.pixels, problem.value[0]) for frame, problem in poor]
 
 
-def _fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
-    frames = spread(frames, max(FITTED_PIXELS // (draft.width * draft.height), MIN_FRAMES))
-    fields, marks = learn_fields(Planes(draft, frames), striped=draft.striped)
-    draft = draft.with_tables(fields)
-    draft = draft.with_tables(learn_whitenings(draft, frames))
-    return draft.with_tables(learn_borders(draft, frames)), marks
-
-
-def _held_out(draft: Model, frames: list[Pixels]) -> Readings:
-    """Each half as read by a model of the other. Halves, since neighbouring frames share cloth."""
-    first, second = frames[: len(frames) // 2], frames[len(frames) // 2 :]
-    return thresholds.read(_fit(draft, second)[0], first).joined(thresholds.read(_fit(draft, first)[0], second))
-
-
 def _odd_frames(readings: Readings) -> dict[int, str]:
     """The few frames that stand far out from the rest, and why."""
-    oddness, statistics_means = readings.oddness(), readings.statistics_means
-    offsets = statistics_means - np.median(statistics_means, axis=0)
+    oddness, statistics = readings.oddness(), readings.statistics
+    offsets = statistics - np.median(statistics, axis=0)
     strangeness = np.maximum(
         np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.MAX_STATISTICS_DISTANCE),
         np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
     )
-    most = min(int(MAX_LEFT_OUT_SHARE * len(statistics_means)), len(statistics_means) - MIN_AFTER_LEAVING_OUT)
+    most = min(int(MAX_LEFT_OUT_SHARE * len(statistics)), len(statistics) - MIN_AFTER_LEAVING_OUT)
     worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
     return {
         int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"
@@ -116,7 +93,7 @@ def _odd_frames(readings: Readings) -> dict[int, str]:
     }
 
 
-def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[str, Cells]:
+def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> Tables:
     corners = []
     for x, y, box_width, box_height in boxes:
         if not (0 <= x < width and 0 <= y < height and box_width > 0 and box_height > 0):
@@ -127,7 +104,7 @@ def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> dict[s
         corners.append((x, y, min(x + box_width, width), min(y + box_height, height)))
     if len(corners) > MAX_EXCLUDED:
         raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MAX_EXCLUDED}.")
-    return {"excluded": np.array(corners, np.int16)} if corners else {}
+    return Tables(excluded=np.array(corners, np.int16) if corners else None)
 
 
 def _pixels(kept: Iterable[Kept]) -> list[Pixels]:

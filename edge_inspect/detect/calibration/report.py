@@ -31,9 +31,7 @@ class Calibration:
 
     def summary(self) -> list[str]:
         model = self.model
-        repeats = any(
-            has_pattern(table) for name, table in model.tables.items() if name.startswith("tone") and "metric" in name
-        )
+        repeats = any(has_pattern(table) for name, table in model.tables.whitenings.items() if name.startswith("tone"))
         kind = "striped or checked" if model.striped else "patterned" if repeats else "plain"
         lines = [
             f"Learnt {kind} cloth in {'colour' if model.colour else 'grey'} from {self.frames} frames of "
@@ -41,7 +39,7 @@ class Calibration:
         ]
         if self.views < ENOUGH_VIEWS:
             lines.append(f"That is {self.views:.1f} views of cloth. With {ENOUGH_VIEWS} it would find fainter faults.")
-        for edge in model.tables.get("edges", ()):
+        for edge in () if model.tables.edges is None else model.tables.edges:
             lines.append(
                 f"The cloth ends at the {_SIDES[edge[cloth.SIDE]]}. It is inspected up to "
                 f"{edge[cloth.SELVEDGE_PX]} px from that edge."

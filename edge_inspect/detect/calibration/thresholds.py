@@ -10,6 +10,7 @@ import numpy as np
 from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import CHANNELS
+from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import channel
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
@@ -29,7 +30,7 @@ class Readings(NamedTuple):
     peaks: Floats
     medians: Floats
     highs: Floats
-    statistics_means: Floats
+    statistics: Floats
     cells: Floats  # by channel alone
 
     @property
@@ -44,8 +45,8 @@ class Readings(NamedTuple):
         return np.maximum(self.peaks / self.bases(floors) - 1, 0)
 
     def joined(self, other: "Readings") -> "Readings":
-        peaks, medians, highs, statistics_means = (np.vstack(pair) for pair in zip(self[:4], other[:4], strict=True))
-        return Readings(peaks, medians, highs, statistics_means, self.cells)
+        peaks, medians, highs, statistics = (np.vstack(pair) for pair in zip(self[:4], other[:4], strict=True))
+        return Readings(peaks, medians, highs, statistics, self.cells)
 
     def spans(self, views: float = FULL_VIEWS) -> Floats:
         """The rise at which each channel alarms. Less cloth shows less of what is normal, and widens it."""
@@ -76,18 +77,16 @@ class Readings(NamedTuple):
 
 def read(model: Model, frames: Sequence[Pixels]) -> Readings:
     """The model needs no thresholds yet."""
-    provisional = {f"{name} gauge": np.ones((1, 2), np.int16) for name in CHANNELS}
-    run = CalibrationRun(replace(model, tables=provisional | dict(model.tables)))
+    provisional = Tables(thresholds={name: np.ones((1, 2), np.int16) for name in CHANNELS})
+    run = CalibrationRun(replace(model, tables=provisional | model.tables))
     maps = [run.bank.maps[name] for name in run.bank.channels]
-    readings, highs, statistics_means = [], [], []
+    readings, highs, statistics = [], [], []
     for executable in run.run(frames):
         readings.append(executable.cells(run.bank.readings)[0].astype(np.float32))
         highs.append([_high(executable.cells(plane)[0]) for plane in maps])
-        statistics_means.append(executable.cells(run.bank.statistics)[0, 0].astype(np.float32))
+        statistics.append(executable.cells(run.bank.statistics)[0, 0].astype(np.float32))
     peaks, medians = np.array(readings)[..., channel.PEAK], np.array(readings)[..., channel.MEDIAN]
-    return Readings(
-        peaks, medians, np.array(highs), np.array(statistics_means), np.array([p.rows * p.cols for p in maps])
-    )
+    return Readings(peaks, medians, np.array(highs), np.array(statistics), np.array([p.rows * p.cols for p in maps]))
 
 
 def _high(cells: Cells) -> int:
@@ -101,6 +100,6 @@ def _spans(rises: Floats, percentile: int, widening: float) -> Floats:
     return np.asarray(margins * np.maximum(np.percentile(rises, percentile, axis=0), MIN_RISE), np.float32)
 
 
-def channel_tables(floors: Floats, spans: Floats) -> dict[str, Cells]:
+def channel_tables(floors: Floats, spans: Floats) -> Tables:
     settings = np.minimum(np.rint(np.column_stack([floors, 64 * spans])), INT16_MAX).astype(np.int16)
-    return {f"{name} gauge": row[None] for name, row in zip(CHANNELS, settings, strict=False)}
+    return Tables(thresholds={name: row[None] for name, row in zip(CHANNELS, settings, strict=False)})

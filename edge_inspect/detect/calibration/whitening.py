@@ -9,6 +9,7 @@ import numpy as np
 from edge_inspect.detect.calibration.run import CalibrationRun, Floats
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import Feature
+from edge_inspect.detect.weave.tables import Channel, Tables
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import distance, operators
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
@@ -22,11 +23,11 @@ SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
 COMPONENT_SPREAD = 1024
 
 
-def learn_whitenings(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]:
+def learn_whitenings(draft: Model, frames: Sequence[Pixels]) -> Tables:
     run = CalibrationRun(draft)
     features = run.bank.features
     masks = {name: run.mask(feature.source.windows(feature.down, feature.across)) for name, feature in features.items()}
-    found: dict[str, list[Floats]] = {name: [] for name in features}
+    found: dict[Channel, list[Floats]] = {name: [] for name in features}
     rng = np.random.default_rng(0)
     for executable in run.run(frames):
         for name, feature in features.items():
@@ -34,13 +35,13 @@ def learn_whitenings(draft: Model, frames: Sequence[Pixels]) -> dict[str, Cells]
             y, x = (rng.integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
             on_cloth = (mask[y, x] != BLANK) & (np.count_nonzero(mask != BLANK) >= MIN_CELLS)
             found[name].append(components(feature, executable.cells(feature.source), y[on_cloth], x[on_cloth]))
-    whitenings: dict[str, Cells] = {}
+    whitenings: dict[Channel, Cells] = {}
     for name, feature in features.items():
         # On plain cloth, the threads and their slow drift would pass for classes.
         patterned = draft.striped or any(map(has_pattern, whitenings.values())) or name.startswith(("tone", "hue"))
         means = SLIT_MEANS if feature.down != feature.across else PATTERN_MEANS
-        whitenings[f"{name} metric"] = fit_whitening(feature, np.concatenate(found[name]), means if patterned else 1)
-    return whitenings
+        whitenings[name] = fit_whitening(feature, np.concatenate(found[name]), means if patterned else 1)
+    return Tables(whitenings=whitenings)
 
 
 def has_pattern(whitening: Cells) -> bool:
