@@ -50,23 +50,27 @@ class Container:
     """One kind of model file. docs/model-format.md gives the bytes."""
 
     magic: bytes  # eight
-    version: int
+    version: int  # the newest. Every older one opens too.
     kind: str
     command: str  # that makes one
 
-    def pack(self, stored: object) -> bytes:
+    @staticmethod
+    def version_of(content: bytes) -> int:
+        return int.from_bytes(content[8:10], "little")
+
+    def pack(self, stored: object, version: int | None = None) -> bytes:
         body = lzma.compress(msgspec.msgpack.encode(stored), filters=_FILTERS)
-        return self.magic + self.version.to_bytes(2, "little") + hashlib.sha256(body).digest() + body
+        return self.magic + (version or self.version).to_bytes(2, "little") + hashlib.sha256(body).digest() + body
 
     def unpack(self, content: bytes, schema: type[Stored], build: Callable[[Stored], Built]) -> Built:
         """`build` raises ValueError where the parts do not fit together."""
-        version, digest, body = int.from_bytes(content[8:10], "little"), content[10:42], content[42:]
+        version, digest, body = self.version_of(content), content[10:42], content[42:]
         if content[:8] != self.magic:
             raise InspectError(f"this is no edge-inspect {self.kind}. Make one with `edge-inspect {self.command}`.")
         if version > self.version:
             raise InspectError(f"the model has format {version}, and this release reads {self.version}. Upgrade it.")
         damaged = f"the model is cut short or damaged. Restore a copy, or {self.command.split()[-1]} again."
-        if version != self.version or hashlib.sha256(body).digest() != digest:
+        if version < 1 or hashlib.sha256(body).digest() != digest:
             raise InspectError(damaged)
         try:
             return build(msgspec.msgpack.decode(lzma.LZMADecompressor().decompress(body, MAX_BYTES), type=schema))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
 import msgspec
 import numpy as np
@@ -16,8 +16,9 @@ from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import MAX_SIDE_PX, MIN_SIDE_PX, check_not_too_large
 
-CONTAINER = Container(b"EDGEINSP", version=1, kind="model", command="calibrate")
+CONTAINER = Container(b"EDGEINSP", version=2, kind="model", command="calibrate")
 
+_Bits = Literal[10, 12, 16]
 _Side = Annotated[int, msgspec.Meta(ge=MIN_SIDE_PX, le=MAX_SIDE_PX)]
 
 
@@ -32,7 +33,7 @@ class _Stored(msgspec.Struct, kw_only=True):
     height: _Side
     colour: bool
     striped: bool = msgspec.field(name="ruled")
-    bits: Literal[10, 12, 16]
+    bits: _Bits
     camera: dict[str, float]
     tables: dict[str, _Table]
 
@@ -51,6 +52,8 @@ class Model:
     """How many bits of a 16-bit image file the camera fills."""
     camera: Mapping[str, float] = field(default_factory=dict)
     """The camera's settings at calibration."""
+    format: int = CONTAINER.version
+    """That of the release that calibrated it. It decides which channels the model has, and never changes."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "camera", MappingProxyType(dict(self.camera)))
@@ -67,22 +70,38 @@ class Model:
 
     def feature_bank(self, sensitivity: float = 1) -> FeatureBank:
         return FeatureBank(
-            self.width, self.height, self.tables, colour=self.colour, striped=self.striped, sensitivity=sensitivity
+            self.width,
+            self.height,
+            self.tables,
+            colour=self.colour,
+            striped=self.striped,
+            sensitivity=sensitivity,
+            model_format=self.format,
         )
 
     def to_bytes(self) -> bytes:
         tables = {
             name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.stored().items()
         }
-        stored = vars(self) | {"tables": tables, "camera": dict(self.camera), "ruled": self.striped}
-        return CONTAINER.pack({key: value for key, value in stored.items() if key != "striped"})
+        stored = _Stored(
+            width=self.width,
+            height=self.height,
+            colour=self.colour,
+            striped=self.striped,
+            bits=cast(_Bits, self.bits),
+            camera=dict(self.camera),
+            tables=tables,
+        )
+        return CONTAINER.pack(stored, self.format)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
-        return CONTAINER.unpack(content, _Stored, cls._from_stored)
+        return CONTAINER.unpack(
+            content, _Stored, lambda stored: cls._from_stored(stored, CONTAINER.version_of(content))
+        )
 
     @classmethod
-    def _from_stored(cls, stored: _Stored) -> Self:
+    def _from_stored(cls, stored: _Stored, model_format: int) -> Self:
         check_not_too_large(stored.width, stored.height)
         tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
         model = cls(
@@ -93,6 +112,7 @@ class Model:
             Tables.from_stored(tables),
             stored.bits,
             stored.camera,
+            model_format,
         )
         if missing := model.feature_bank().missing:
             raise ValueError(f"no table for {missing}")

@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import flawed_frame
+from support import ROOT, flawed_frame
 
 from edge_inspect import InspectError, Inspector, Model
 from edge_inspect.detect.weave.tables import Tables
@@ -38,6 +38,13 @@ def test_tables_that_do_not_fit_never_reach_the_kernels(model):
                 Model.from_bytes(dataclasses.replace(model, tables=Tables.from_stored(tables)).to_bytes())
         with pytest.raises(InspectError, match="has no"):
             Inspector(dataclasses.replace(model, tables=Tables.from_stored(others)))
+
+
+def test_an_old_model_keeps_its_format(model):
+    content = (ROOT / "tests/data/plain-1.model").read_bytes()
+    old = Model.from_bytes(content)
+    assert (old.format, Model.from_bytes(old.to_bytes()).format) == (1, 1)
+    assert Model.from_bytes(model.to_bytes()).format == 2
 
 
 def test_a_later_format_asks_for_an_upgrade(model):

@@ -68,8 +68,10 @@ class FeatureBank:
         *,
         colour: bool,
         striped: bool,
+        model_format: int,
         sensitivity: float = 1,
     ) -> None:
+        self.model_format = model_format
         self.program = program = Program(width, height, colour=colour)
         self.missing: list[str] = []
         self.levelled: dict[LogPlane, Plane] = {}
