@@ -6,6 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from edge_inspect.simulation.camera import Simulated
 from edge_inspect.simulation.cloth import Fabric, Flaw
@@ -52,3 +53,15 @@ def command(*arguments, **options):
 
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def noisy(picture, levels, seed=0):
+    noise = np.random.default_rng(seed).normal(0, levels, picture.shape)
+    return np.clip(np.rint(picture + noise), 0, 255).astype(np.uint8)
+
+
+def fine_frames(count, width=960, height=600):
+    """Threads with 1% of contrast, under more sensor noise than that and a lamp that falls off by half."""
+    lamp = np.linspace(1.2, 0.6, height)[:, None]
+    frames = good_frames(count, width=width, height=height)
+    return [noisy(lamp * (125 + (frame - 125.0) / 12), 3, seed) for seed, frame in enumerate(frames)]

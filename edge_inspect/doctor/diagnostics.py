@@ -45,7 +45,7 @@ class ImageDiagnostics:
     brightness: float
     clipped: float
     problem: str | None
-    """The name of a Flaw."""
+    """The name of an ImageProblem."""
     flicker: float | None
     """How far the light of a row swings from frame to frame, as a share of its mean."""
     bands: float
@@ -97,7 +97,7 @@ def _shown(viewfinder: Viewfinder) -> Iterator[Frame]:
 def check_diagnostics(diagnostics: ImageDiagnostics) -> Iterator[Check]:
     problem = ImageProblem[diagnostics.problem] if diagnostics.problem else None
     light = f"mean grey {diagnostics.brightness:.0f} of 255, {diagnostics.clipped:.1%} clipped"
-    if problem in (ImageProblem.DARK, ImageProblem.CLIPPED):
+    if problem in (ImageProblem.DARK, ImageProblem.CLIPPED, ImageProblem.NOISY):
         remedy = "Add light or lengthen the exposure." if problem == ImageProblem.DARK else problem.value[1]
         yield Check("exposure", Level.PROBLEM, f"{problem.value[0]}: {light}.", remedy)
         for topic in "focus", "flicker":

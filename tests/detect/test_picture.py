@@ -1,8 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from support import good_frames
+from support import fine_frames, good_frames, noisy
 
+from edge_inspect import InspectError, calibrate
+from edge_inspect.detect.calibration import Sample
 from edge_inspect.detect.picture import ImageProblem, measure
 
 
@@ -28,3 +30,37 @@ def test_glare_counts_wherever_it_is():
 def test_an_even_frame_has_no_focus(level, problem):
     picture = measure(np.full((64, 64), level, np.uint8))
     assert (picture.focus, picture.brightness, picture.problem) == (0, level, problem)
+
+
+def compressed(frame):
+    return cv2.imdecode(cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_GRAYSCALE)
+
+
+@pytest.mark.parametrize("camera", [np.copy, compressed])
+def test_fine_cloth_is_cloth_until_it_is_out_of_focus(camera):
+    (frame,) = fine_frames(1)
+    assert measure(camera(frame)).problem is None
+    assert measure(camera(noisy(cv2.GaussianBlur(frame, (0, 0), 4), 3))).problem == ImageProblem.BLANK
+
+
+def test_felt_has_no_threads_and_is_cloth():
+    fibres = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 30, (240, 320)), (0, 0), 1)
+    assert measure(noisy(120 + fibres, 1.5)).problem is None
+
+
+@pytest.mark.parametrize("camera", [np.copy, compressed])
+@pytest.mark.parametrize(("grey", "levels"), [(20, 1.5), (40, 3), (120, 0.5), (120, 2), (120, 8)])
+@pytest.mark.parametrize("size", [{"width": 64, "height": 64}, {}, {"width": 960, "height": 600}])
+def test_noise_is_not_cloth(camera, grey, levels, size):
+    unfocused = cv2.GaussianBlur(good_frames(1, **size)[0] * (grey / 125), (0, 0), 6)
+    frames = [camera(noisy(unfocused, levels, seed)) for seed in range(10)]
+    assert all(measure(frame).problem for frame in frames)
+    with pytest.raises(InspectError, match="focus"):
+        calibrate(frames)
+
+
+def test_an_edge_and_a_lamp_do_not_make_two_pictures_one():
+    frames = fine_frames(8)
+    for frame in frames:
+        frame[:, :300] //= 8
+    assert Sample.of(frames).views == 8

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from running import Cable, running, until
-from support import COMMAND, camera, command, good_frames, json_lines, write_images, write_video
+from support import COMMAND, camera, command, good_frames, json_lines, noisy, write_images, write_video
 
 from edge_inspect.core.events import Direction
 from edge_inspect.doctor.diagnostics import check_diagnostics, diagnose
@@ -76,6 +76,7 @@ def test_the_fastest_cloth(exposure, inspected_rate, travel, fastest, remedy):
         (lambda frame: frame // 16, "exposure", "Add light"),
         (lambda frame: cv2.multiply(frame, 2), "exposure", "Change the exposure"),
         (lambda frame: cv2.GaussianBlur(frame, (0, 0), 3), "focus", "ocus until"),
+        (lambda frame: noisy(cv2.GaussianBlur(frame / 6, (0, 0), 6), 1.5), "exposure", "lower the gain"),
     ],
 )
 def test_a_spoilt_picture_gets_its_remedy(tmp_path, spoil, topic, remedy):

@@ -21,6 +21,8 @@ SAME_CLOTH = 0.25  # phase correlation: about 0.05 for other cloth, and above 0.
 CHANCE_SPREADS = 8  # a tiny thumbnail correlates more by chance
 SAME_PICTURE = 0.5
 THUMBNAIL_PIXELS = 40_000
+FLAT_FIELD_CELLS = 5
+USUAL_PERCENTILE = 75  # of the detail; an edge or a label may fill the rest
 
 
 class Kept(NamedTuple):
@@ -93,19 +95,29 @@ class Sample:
         return frame
 
 
+def _thumbnail(frame: Pixels) -> NDArray[np.float32]:
+    """The cloth's own unevenness, small. The lamp's falloff is taken out, and an edge is faded out."""
+    small = cv2.pyrDown(frames.grey(frame)).astype(np.float32)  # whole grey levels would drown fine cloth
+    while small.size > THUMBNAIL_PIXELS and min(small.shape) >= MIN_SIDE_PX:
+        small = np.asarray(cv2.pyrDown(small), np.float32)
+    # A smooth thumbnail's finest detail is sensor noise.
+    shape = [min(cv2.getOptimalDFTSize(side // 2 * 5 // 4), side) for side in small.shape]
+    thumbnail = cv2.resize(small, shape[::-1], interpolation=cv2.INTER_AREA)
+    detail = thumbnail - cv2.blur(thumbnail, (FLAT_FIELD_CELLS, FLAT_FIELD_CELLS))
+    strength = cv2.blur(np.abs(detail), (FLAT_FIELD_CELLS, FLAT_FIELD_CELLS))
+    usual = np.percentile(strength[::2, ::2], USUAL_PERCENTILE) + 1e-3
+    return np.asarray(detail * (usual / np.maximum(strength, usual)) ** 2, np.float32)
+
+
 def _phases(frame: Pixels) -> NDArray[np.complex64]:
     """A thumbnail's spectrum with every frequency made equal, of length 1.
 
     A weave or a check then counts for its few frequencies only, and the yarn's unevenness decides.
     """
-    small = cv2.pyrDown(frames.grey(frame))
-    while small.size > THUMBNAIL_PIXELS and min(small.shape) >= MIN_SIDE_PX:
-        small = cv2.pyrDown(small)
-    # A smooth thumbnail's finest detail is sensor noise.
-    shape = [min(cv2.getOptimalDFTSize(side // 2 * 5 // 4), side) for side in small.shape]
-    thumbnail = cv2.resize(small.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA)
-    thumbnail = (thumbnail - thumbnail.mean()) * cv2.createHanningWindow(shape[::-1], cv2.CV_32F)
+    thumbnail = _thumbnail(frame)
+    thumbnail = (thumbnail - thumbnail.mean()) * cv2.createHanningWindow(thumbnail.shape[::-1], cv2.CV_32F)
     spectrum = cv2.dft(thumbnail, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
+    spectrum[0] = spectrum[:, 0] = 0  # streaks along x or y are the same in other cloth
     return np.asarray(spectrum / (np.abs(spectrum) + 1e-3) / np.sqrt(spectrum.size), np.complex64)
 
 

@@ -4,17 +4,19 @@ import { $, capital, element, repeat, request, write } from "./common.js";
 
 const PICTURE_MS = 125;
 const BEST_FADES = 0.998; // in each picture, so that the mark forgets another cloth
+const LEAST_FOCUS = 0.005; // the finest cloth has about this much detail
 const PROBLEMS = {
-  dark: ["light", "Too dark", "Add light, or lengthen the exposure."],
-  clipped: ["light", "Clipped", "Parts are pure white or black. Change the exposure until the threads show."],
-  blank: ["focus", "No threads", "Put cloth in the view, and focus until the threads show."],
-  blurred: ["focus", "Blurred", "Focus until the threads show. If the cloth is fast, shorten the exposure."],
+  dark: [["light"], "Too dark", "Add light, or lengthen the exposure."],
+  clipped: [["light"], "Clipped", "Parts are pure white or black. Change the exposure until the threads show."],
+  noisy: [["light", "focus"], "Only noise", "Add light, lower the gain, and focus until the threads show."],
+  blank: [["focus"], "No threads", "Put cloth in the view, and focus until the threads show."],
+  blurred: [["focus"], "Blurred", "Focus until the threads show. If the cloth is fast, shorten the exposure."],
 };
 
 // The camera's frame in pixels, once a picture has come.
 export const frame = { width: 0, height: 0 };
 
-let bestFocus = 0.01;
+let bestFocus = LEAST_FOCUS;
 const percent = (share) => `${100 * share}%`;
 
 function box({ x, y, width, height, kind }) {
@@ -27,15 +29,15 @@ function box({ x, y, width, height, kind }) {
 }
 
 function showMeters({ focus, brightness, clipped, problem }) {
-  const [poor, name, advice] = PROBLEMS[problem] ?? [];
-  bestFocus = Math.max(bestFocus * BEST_FADES, focus, 0.01);
-  const full = Math.max(1.15 * bestFocus, 0.1);
+  const [poor = [], name, advice] = PROBLEMS[problem] ?? [];
+  bestFocus = Math.max(bestFocus * BEST_FADES, focus, LEAST_FOCUS);
+  const full = 1.15 * bestFocus;
   const light = clipped >= 0.01 ? `${Math.round(100 * clipped)}% clipped` : `${Math.round(brightness / 2.55)}%`;
   const meters = { focus: [focus / full, (100 * focus).toFixed(1)], light: [brightness / 255, light] };
   for (const [meter, [share, text]] of Object.entries(meters)) {
     $(`#${meter}-bar`).style.width = percent(share);
-    $(`#${meter}-bar`).classList.toggle("poor", poor === meter);
-    write(`#${meter}-text`, poor === meter ? name : text);
+    $(`#${meter}-bar`).classList.toggle("poor", poor.includes(meter));
+    write(`#${meter}-text`, poor.includes(meter) ? name : text);
   }
   $("#focus-best").style.left = percent(bestFocus / full);
   $("#advice").hidden = !advice;
