@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from edge_inspect.detect.calibration import Calibration, Sample
     from edge_inspect.sources.source import Setup, Source
 
+MIN_MM_PER_PX, MAX_MM_PER_PX = 0.001, 100
+
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1)
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Stop reading a live source after this long.")
 @click.option("--size", type=options.SIZE, help="The frame size to ask of a camera.")
 @click.option("--bits", type=click.Choice([10, 12, 16]), help="How many bits of 16-bit image files the camera fills.")
+@click.option("--mm-per-px", type=float, help="State the detection limits in millimetres.")
+@click.option("--sensitivity", type=float, default=1.0, help="State the limits, or pass the added cloth, at this one.")
 @click.option(
     "--exclude", type=options.Numbers("X,Y,W,H", "0,0,80,40"), multiple=True, help="Never inspect this region."
 )
@@ -36,6 +40,8 @@ def calibrate(
     seconds: float | None,
     size: tuple[int, int] | None,
     bits: int | None,
+    mm_per_px: float | None,
+    sensitivity: float,
     exclude: tuple[tuple[int, ...], ...],
 ) -> None:
     """Learn a fabric from good cloth.
@@ -54,10 +60,14 @@ def calibrate(
         raise click.UsageError("Name the model file with -o.")
     if base and (size or bits or exclude):
         raise click.UsageError("--extend keeps the model's size, bits and excluded regions.")
+    if mm_per_px is not None and not MIN_MM_PER_PX <= mm_per_px <= MAX_MM_PER_PX:
+        raise click.UsageError(f"--mm-per-px must be from {MIN_MM_PER_PX} to {MAX_MM_PER_PX}, not {mm_per_px}.")
     from edge_inspect.detect.calibration import Sample, extend, learn
+    from edge_inspect.detect.inspector import checked_sensitivity
     from edge_inspect.detect.model import Model
     from edge_inspect.sources.source import Setup
 
+    checked_sensitivity(sensitivity)
     if any(Path(address).resolve() == output.resolve() for address in sources):
         raise InspectError(f"{output}: the model would replace a source. Give it another name.")
     old = Model.load(base) if base else None
@@ -74,8 +84,11 @@ def calibrate(
             options.complain(error)
         raise InspectError(f"{output} was not written. Fix or remove what is named above, and calibrate again.")
     if old:
-        extend(old, sample).save(output)
-        click.echo(f"Added {len(sample.frames)} frames of good cloth. Wrote {output}.")
+        extended = extend(old, sample, sensitivity)
+        extended.save(output)
+        added = f"Added {len(sample.frames)} frame{'s' * (len(sample.frames) > 1)} of good cloth."
+        limits = extended.limits.describe(mm_per_px, sensitivity) if extended.limits else []
+        click.echo("\n".join([added, *limits, f"Wrote {output}."]))
         return
     try:
         calibration = learn(sample, exclude=exclude, bits=bits or 16, camera=camera)
@@ -83,7 +96,8 @@ def calibrate(
         named = str(error).startswith(tuple(kept.name for kept in sample.frames))
         raise InspectError(str(error) if named else f"{source.name}: {error}") from error
     calibration.model.save(output)
-    click.echo("\n".join([*calibration.summary(), *_save_doubts(calibration, sample, output), f"Wrote {output}."]))
+    summary = calibration.summary(mm_per_px, sensitivity)
+    click.echo("\n".join([*summary, *_save_doubts(calibration, sample, output), f"Wrote {output}."]))
 
 
 def _open(address: str, setup: Setup, fabric: str, config: Path | None) -> Source:

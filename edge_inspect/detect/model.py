@@ -10,11 +10,13 @@ from typing import Annotated, Literal, Self, cast
 import msgspec
 import numpy as np
 
+from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.result import Box
 from edge_inspect.detect.weave.features import FeatureBank
 from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.files import Container, write_atomically
 from edge_inspect.frames import MAX_SIDE_PX, MIN_SIDE_PX, check_not_too_large
+from edge_inspect.kernels.planes import Cells
 
 CONTAINER = Container(b"EDGEINSP", version=2, kind="model", command="calibrate")
 
@@ -28,7 +30,12 @@ class _Table(msgspec.Struct):
     cells: bytes
 
 
-class _Stored(msgspec.Struct, kw_only=True):
+class _Original(msgspec.Struct):
+    tables: dict[str, _Table]  # only those that have changed since
+    limits: DetectionLimits | None
+
+
+class _Stored(msgspec.Struct, kw_only=True, omit_defaults=True):
     width: _Side
     height: _Side
     colour: bool
@@ -36,6 +43,8 @@ class _Stored(msgspec.Struct, kw_only=True):
     bits: _Bits
     camera: dict[str, float]
     tables: dict[str, _Table]
+    limits: DetectionLimits | None = None
+    original: _Original | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +63,10 @@ class Model:
     """The camera's settings at calibration."""
     format: int = CONTAINER.version
     """That of the release that calibrated it. It decides which channels the model has, and never changes."""
+    limits: DetectionLimits | None = field(default=None, repr=False)
+    """None in format 1."""
+    original: "Model | None" = field(default=None, repr=False)
+    """The model before it was first extended."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "camera", MappingProxyType(dict(self.camera)))
@@ -80,9 +93,12 @@ class Model:
         )
 
     def to_bytes(self) -> bytes:
-        tables = {
-            name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in self.tables.stored().items()
-        }
+        tables, original = self.tables.stored(), None
+        if self.original:
+            changed = {
+                name: t for name, t in self.original.tables.stored().items() if not np.array_equal(t, tables[name])
+            }
+            original = _Original(_packed(changed), self.original.limits)
         stored = _Stored(
             width=self.width,
             height=self.height,
@@ -90,7 +106,9 @@ class Model:
             striped=self.striped,
             bits=cast(_Bits, self.bits),
             camera=dict(self.camera),
-            tables=tables,
+            tables=_packed(tables),
+            limits=self.limits,
+            original=original,
         )
         return CONTAINER.pack(stored, self.format)
 
@@ -103,19 +121,24 @@ class Model:
     @classmethod
     def _from_stored(cls, stored: _Stored, model_format: int) -> Self:
         check_not_too_large(stored.width, stored.height)
-        tables = {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in stored.tables.items()}
+        tables = _unpacked(stored.tables)
         model = cls(
             stored.width,
             stored.height,
             stored.colour,
             stored.striped,
-            Tables.from_stored(tables),
+            tables,
             stored.bits,
             stored.camera,
             model_format,
+            stored.limits,
         )
-        if missing := model.feature_bank().missing:
-            raise ValueError(f"no table for {missing}")
+        if stored.original:
+            original = replace(model, tables=tables | _unpacked(stored.original.tables), limits=stored.original.limits)
+            model = replace(model, original=original)
+        for each in model, model.original or model:
+            if missing := each.feature_bank().missing:
+                raise ValueError(f"no table for {missing}")
         return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -125,3 +148,13 @@ class Model:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         return CONTAINER.load(path, cls.from_bytes)
+
+
+def _packed(tables: Mapping[str, Cells]) -> dict[str, _Table]:
+    return {name: _Table(len(t), t.shape[1], t.astype("<i2").tobytes()) for name, t in tables.items()}
+
+
+def _unpacked(tables: Mapping[str, _Table]) -> Tables:
+    return Tables.from_stored(
+        {name: np.frombuffer(t.cells, "<i2").reshape(t.rows, t.cols) for name, t in tables.items()}
+    )

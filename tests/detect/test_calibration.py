@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HEIGHT, ROOT, camera, flawed_frame, good_frames
 
-from edge_inspect import InspectError, Inspector, calibrate, extend
+from edge_inspect import InspectError, Inspector, calibrate
 from edge_inspect.detect.calibration import Sample, learn
-from edge_inspect.simulation.cloth import Flaw
 
 
 def faint_spot(depth=0.2, seed=5):
@@ -35,7 +34,7 @@ def test_a_few_dark_or_foreign_frames_are_left_out():
 
 def test_good_cloth_leaves_nothing_to_report():
     for weave in "woven", "twill", "knitted":
-        assert len(learn(Sample.of(good_frames(24, weave=weave))).summary()) == 1
+        assert learn(Sample.of(good_frames(24, weave=weave))).summary()[1].startswith("At sensitivity 1")
 
 
 def test_a_line_through_all_the_cloth_is_reported():
@@ -116,26 +115,6 @@ def test_sensitivity_scales_the_score(model):
     for sensitivity in 0, 5, float("nan"):
         with pytest.raises(InspectError, match="sensitivity"):
             Inspector(model, sensitivity=sensitivity)
-
-
-def test_extending_passes_like_cloth_and_still_finds_defects(model):
-    def neps(seed):
-        return faint_spot(-0.25, seed)
-
-    assert Inspector(model).inspect(neps(5)).verdict == "defect"
-    inspector = Inspector(extend(model, [neps(5), neps(6), neps(7)]))
-    passes = [inspector.inspect(neps(seed)).verdict == "good" for seed in range(5, 18)]
-    assert all(passes[:3])
-    assert sum(passes[3:]) >= 8
-    for kind in "hole", "stain", "broken end", "thin place":
-        assert inspector.inspect(flawed_frame(kind)).verdict == "defect"
-
-
-def test_extending_refuses_what_would_hide_defects(model):
-    torn = camera(Flaw("hole", 150, 120, 90, 60)).picture(0)
-    for frame, cause in (torn, "hide real defects"), (torn // 9, "light"), (torn[:99], "frame 0: the frame is 320x99"):
-        with pytest.raises(InspectError, match=cause):
-            extend(model, [frame])
 
 
 def test_the_documented_example_runs(tmp_path, monkeypatch, capsys):

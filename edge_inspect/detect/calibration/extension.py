@@ -1,86 +1,185 @@
-"""Teaching a model good cloth on which it raised false alarms."""
+"""Teaching a model good cloth on which it raised false alarms.
 
-from collections.abc import Iterable
+Every addition is bounded against the original calibration, so that many small steps cannot add up to a large one.
+"""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import msgspec
 import numpy as np
 
 from edge_inspect.detect.calibration import quality, thresholds
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats
+from edge_inspect.detect.calibration.planting import FAULTS, Planting
+from edge_inspect.detect.calibration.run import Floats, spread
 from edge_inspect.detect.calibration.sample import Sample
+from edge_inspect.detect.calibration.scores import Scorer, windows
 from edge_inspect.detect.calibration.whitening import class_means, cluster, components, on_axes
-from edge_inspect.detect.inspector import Inspector
+from edge_inspect.detect.inspector import Inspector, checked_sensitivity
+from edge_inspect.detect.limits import DetectionLimits, Limit, at_sensitivity
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.result import Reason, Verdict
+from edge_inspect.detect.result import Box, Reason, Verdict
 from edge_inspect.detect.weave.tables import Channel, Tables
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import channel
+from edge_inspect.kernels import blindness, channel
+from edge_inspect.kernels.planes import INT16_MAX
 
-QUIET_SHARE = 0.7  # of the threshold: what the added frames score afterwards, at most
+QUIET_SHARE = 0.7  # of the threshold: what the added cloth scores afterwards, at most
 NEW_MEANS = 8
 MAX_MEANS = 80
 MAX_STATISTICS_MEANS = 64
-MAX_RAISE = 3
+MAX_SCORE = 5  # in the original thresholds: what scores more is no variation of this cloth
+MAX_RAISE = 3  # of a threshold
+MAX_LIMIT_GROWTH, MAX_HOLE_GROWTH = 3, 2  # of the detection limits
+MAX_STATISTICS_DISTANCE = 2 * blindness.MAX_STATISTICS_DISTANCE
+MARK_MARGIN_PX = 8  # a box is only an estimate
+PLANTED_FRAMES = 8
+
+_WOULD_HIDE = "{} so unlike the calibrated cloth that passing {} would hide real defects. If {} good, calibrate again."
+_FRAMES_WOULD_HIDE = _WOULD_HIDE.format("these frames are", "them", "they are")
+_MARK_WOULD_HIDE = _WOULD_HIDE.format("this mark is", "it", "it is")
 
 
-def extend(model: Model, frames: Iterable[Pixels] | Sample) -> Model:
-    """A new model that also passes these frames. One is enough.
-
-    What alarmed becomes new class means. Thresholds rise only as far as that leaves necessary.
-    """
+def extend(model: Model, frames: Iterable[Pixels] | Sample, sensitivity: float = 1) -> Model:
+    """A new model that also passes these frames, at that sensitivity. One is enough."""
     sample = frames if isinstance(frames, Sample) else Sample.of(frames)
     if not sample.frames:
         raise InspectError("there are no frames to add. Give pictures of the good cloth that raised the alarm.")
-    inspector = Inspector(model)
+    inspector = Inspector(model, sensitivity=sensitivity)
     for kept in sample.frames:
         try:
-            reason = inspector.inspect(kept.pixels).reason
+            _check_frame(inspector, kept.pixels, allowed=Reason.ANOTHER_CLOTH)
         except InspectError as error:
             raise InspectError(f"{kept.name}: {error}") from error
-        if reason not in (None, Reason.ANOTHER_CLOTH) or quality.problems(model, [kept.pixels])[0]:
-            raise InspectError(f"{kept.name}: the frame does not show the cloth well. Fix the light or the focus.")
     pixels = [kept.pixels for kept in sample.frames]
-    model = model.with_tables(_more_means(model, pixels))
-
-    readings = thresholds.read(model, pixels)
-    floors, spans = np.vstack([model.tables.thresholds[name] for name in model.feature_bank().channels]).T / [[1], [64]]
-    needed = readings.rises(floors).max(axis=0) / QUIET_SHARE
-    assert model.tables.statistics_means is not None
-    statistics = np.vstack([model.tables.statistics_means, readings.statistics])
-    tables = thresholds.channel_tables(floors, np.maximum(spans, needed)) | Tables(
-        statistics_means=cluster(statistics, MAX_STATISTICS_MEANS)[0].astype(np.int16)
-    )
-    extended = model.with_tables(tables)
-    inspector = Inspector(extended)
-    if (needed > MAX_RAISE * spans).any() or any(inspector.inspect(p).verdict != Verdict.GOOD for p in pixels):
-        raise InspectError(
-            "these frames are so unlike the calibrated cloth that passing them would hide real defects. "
-            "If they are good, calibrate again on this cloth."
-        )
+    whole, quiet = Box(0, 0, model.width, model.height), QUIET_SHARE / sensitivity
+    extended = _with_thresholds(_with_means(model, pixels, whole, quiet), pixels, whole, quiet)
+    extended = _bounded(model, _with_statistics(extended, pixels), pixels, whole, _FRAMES_WOULD_HIDE)
+    inspector = Inspector(extended, sensitivity=sensitivity)
+    if any(inspector.inspect(frame).verdict != Verdict.GOOD for frame in pixels):
+        raise InspectError(_FRAMES_WOULD_HIDE)
     return extended
 
 
-def _more_means(model: Model, frames: list[Pixels]) -> Tables:
-    run = CalibrationRun(model)
-    bank = run.bank
+def extend_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float = 1) -> Model:
+    """A new model that passes what is in the box, at that sensitivity. The rest of the frame is not learnt."""
+    quiet = QUIET_SHARE / checked_sensitivity(sensitivity)
+    _check_frame(Inspector(model, sensitivity=sensitivity), pixels)
+    x, y, width, height = box
+    if not (width > 0 and height > 0 and -width < x < model.width and -height < y < model.height):
+        raise InspectError(f"the mark {x},{y},{width},{height} is not in the {model.width}x{model.height} frame.")
+    mark = Box(x - MARK_MARGIN_PX, y - MARK_MARGIN_PX, width + 2 * MARK_MARGIN_PX, height + 2 * MARK_MARGIN_PX)
+    taught = _with_means(model, [pixels], mark, quiet)
+    extended = _bounded(model, _with_thresholds(taught, [pixels], mark, quiet), [pixels], mark, _MARK_WOULD_HIDE)
+
+    before, after = (_defects(each, pixels, sensitivity) for each in (taught, extended))
+    if any(_overlap(defect, Box(*box)) for defect in after):
+        raise InspectError("the mark is part of a larger fault, or too near another one. Mark one that stands alone.")
+    # What is like the mark passes with it. What is not must not vanish under a higher threshold.
+    for defect in before:
+        if not _overlap(defect, mark) and not any(_overlap(defect, other) for other in after):
+            raise InspectError(f"passing this mark would also hide the fault at {defect.x},{defect.y} in its frame.")
+    return extended
+
+
+def _check_frame(inspector: Inspector, frame: Pixels, allowed: Reason | None = None) -> None:
+    result = inspector.inspect(frame)
+    if result.reason == Reason.ANOTHER_CLOTH != allowed:
+        raise InspectError("the frame shows another cloth. Choose its fabric, or calibrate on it.")
+    if result.reason not in (None, allowed) or quality.problems(inspector.model, [frame])[0]:
+        raise InspectError("the frame does not show the cloth well. Fix the light or the focus.")
+
+
+def _defects(model: Model, frame: Pixels, sensitivity: float) -> list[Box]:
+    result = Inspector(model, sensitivity=sensitivity).inspect(frame)
+    if result.verdict == Verdict.BLIND:
+        raise InspectError(_MARK_WOULD_HIDE)
+    return [Box(defect.x, defect.y, defect.width, defect.height) for defect in result.defects]
+
+
+def _overlap(a: Box, b: Box) -> bool:
+    return a.x < b.x + b.width and b.x < a.x + a.width and a.y < b.y + b.height and b.y < a.y + a.height
+
+
+def _with_means(model: Model, frames: Sequence[Pixels], place: Box, quiet: float) -> Model:
+    """What scores more than `quiet` at the place becomes new class means."""
+    scorer = Scorer(model)
+    bank = scorer.bank
     found: dict[Channel, list[Floats]] = {name: [] for name in bank.features}
-    for executable in run.run(frames):
-        readings = executable.cells(bank.readings)[0]
+    for frame in frames:
+        scorer.look(frame)
         for name, feature in bank.features.items():
-            reading = readings[bank.channels.index(name)].tolist()
-            if reading[channel.SCORE] > QUIET_SHARE * channel.THRESHOLD:
-                loud = reading[channel.BASE] + QUIET_SHARE * (reading[channel.LIMIT] - reading[channel.BASE])
-                y, x = np.nonzero(executable.cells(bank.maps[name])[0] > loud)
-                zone = (
-                    bank.maps[name].width - feature.source.windows(1, feature.across).width
-                ) // feature.source.step_x
-                for dy, dx in np.ndindex(zone + 1, zone + 1):
-                    found[name].append(components(feature, executable.cells(feature.source), y + dy, x + dx))
+            number = bank.channels.index(name)
+            (plane, cells), reading = scorer.maps[number], scorer.readings[number].tolist()
+            rows, cols = windows(plane, place)
+            loud = reading[channel.BASE] + quiet * (reading[channel.LIMIT] - reading[channel.BASE])
+            y, x = np.nonzero(cells[rows, cols] > loud)
+            zone = (plane.width - feature.source.windows(1, feature.across).width) // feature.source.step_x
+            for dy, dx in np.ndindex(zone + 1, zone + 1) if len(y) else ():
+                source = scorer.executable.cells(feature.source)
+                found[name].append(components(feature, source, y + rows.start + dy, x + cols.start + dx))
     tables = {}
-    for name, windows in found.items():
+    for name, loud_windows in found.items():
         whitening = model.tables.whitenings[name]
         room = min(NEW_MEANS, MAX_MEANS - class_means(whitening))
-        if windows and room > 0:
-            means, _ = cluster(on_axes(whitening, np.concatenate(windows)).astype(np.float32), room)
+        if loud_windows and room > 0:
+            means, _ = cluster(on_axes(whitening, np.concatenate(loud_windows)).astype(np.float32), room)
             tables[name] = np.vstack([whitening, means.astype(np.int16)])
-    return Tables(whitenings=tables)
+    return model.with_tables(Tables(whitenings=tables))
+
+
+def _with_thresholds(model: Model, frames: Sequence[Pixels], place: Box, quiet: float) -> Model:
+    """Thresholds rise only as far as the new means leave necessary."""
+    raises = np.maximum(_scores(model, frames, place) / quiet, 1)
+    rows = zip(model.feature_bank().channels, raises, strict=True)
+    tables = {name: model.tables.thresholds[name] * [1, by] for name, by in rows}
+    return model.with_tables(Tables(thresholds={name: np.ceil(np.minimum(t, INT16_MAX)) for name, t in tables.items()}))
+
+
+def _with_statistics(model: Model, frames: Sequence[Pixels]) -> Model:
+    """The original means stay as they are, and the added ones near them."""
+    original, present = (each.tables.statistics_means for each in (model.original or model, model))
+    assert original is not None and present is not None
+    statistics = thresholds.read(model, frames).statistics
+    offsets = (statistics[:, None] - original)[..., blindness.FINE_WEAVE :]
+    if np.linalg.norm(offsets, axis=2).min(axis=1).max() > MAX_STATISTICS_DISTANCE:
+        raise InspectError(_FRAMES_WOULD_HIDE)
+    room = max(MAX_STATISTICS_MEANS - len(original), NEW_MEANS)
+    added, _ = cluster(np.vstack([present[len(original) :], statistics]), room)
+    return model.with_tables(Tables(statistics_means=np.vstack([original, np.rint(added)])))
+
+
+def _scores(model: Model, frames: Sequence[Pixels], place: Box) -> Floats:
+    """Each channel's highest score at the place."""
+    scorer, scores = Scorer(model), []
+    for frame in frames:
+        scorer.look(frame)
+        scores.append(scorer.scores([place])[0])
+    return np.asarray(np.max(scores, axis=0))
+
+
+def _bounded(model: Model, extended: Model, frames: Sequence[Pixels], place: Box, refusal: str) -> Model:
+    """The extended model with its new limits, if it is still near enough to the original."""
+    original = model.original or model
+    spans = (
+        (table[0, channel.SPAN_Q6], extended.tables.thresholds[name][0, channel.SPAN_Q6])
+        for name, table in original.tables.thresholds.items()
+    )
+    if _scores(original, frames, place).max() > MAX_SCORE or any(now > MAX_RAISE * int(was) for was, now in spans):
+        raise InspectError(refusal)
+    # The calibration's frames are gone, so both models meet the same faults in these.
+    before, after = (Planting([(each, spread(frames, PLANTED_FRAMES))]).limits() for each in (original, extended))
+    for name, fault in FAULTS.items():
+        was, now = (at_sensitivity(getattr(each, name)) or fault.strengths[-1] for each in (before, after))
+        if now > was * (MAX_HOLE_GROWTH if name == "hole" else MAX_LIMIT_GROWTH):
+            raise InspectError(refusal)
+    limits = None
+    if original.limits:
+        limits = DetectionLimits(*map(_grown, *map(msgspec.structs.astuple, (original.limits, before, after))))
+    return replace(extended, limits=limits, original=original)
+
+
+def _grown(stated: Limit, before: Limit, after: Limit) -> Limit:
+    rows = zip(stated, before, after, strict=True)
+    return tuple(first and now and round(max(first, now * first / (was or first)), 4) for first, was, now in rows)

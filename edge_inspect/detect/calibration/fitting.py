@@ -29,10 +29,15 @@ def fit(draft: Model, frames: Sequence[Pixels]) -> tuple[Model, list[Box]]:
     return draft.with_tables(learn_borders(draft, frames)), marks
 
 
-def read_held_out(draft: Model, frames: Sequence[Pixels]) -> Readings:
-    """Each half as read by a model of the other. Halves, since neighbouring frames share cloth."""
+def fit_halves(draft: Model, frames: Sequence[Pixels]) -> list[tuple[Model, Sequence[Pixels]]]:
+    """Each half with a model of the other. Halves, since neighbouring frames share cloth."""
     first, second = frames[: len(frames) // 2], frames[len(frames) // 2 :]
-    return thresholds.read(fit(draft, second)[0], first).joined(thresholds.read(fit(draft, first)[0], second))
+    return [(fit(draft, second)[0], first), (fit(draft, first)[0], second)]
+
+
+def read_held_out(halves: Sequence[tuple[Model, Sequence[Pixels]]]) -> Readings:
+    first, second = (thresholds.read(model, frames) for model, frames in halves)
+    return first.joined(second)
 
 
 def with_thresholds(fitted: Model, frames: Sequence[Pixels], held_out: Readings, views: float) -> Model:

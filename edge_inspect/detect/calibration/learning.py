@@ -9,7 +9,8 @@ import numpy as np
 from edge_inspect.detect.calibration import quality
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
-from edge_inspect.detect.calibration.fitting import fit, read_held_out, with_thresholds
+from edge_inspect.detect.calibration.fitting import fit, fit_halves, read_held_out, with_thresholds
+from edge_inspect.detect.calibration.planting import Planting
 from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
@@ -24,6 +25,7 @@ MIN_VIEWS = 1.5
 MIN_AFTER_LEAVING_OUT = 5
 MAX_LEFT_OUT_SHARE = 0.3
 MAX_EXCLUDED = 32
+MIN_GROSS_FOUND = 0.75
 
 
 def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
@@ -55,13 +57,19 @@ def learn(
     if draft.tables.edges is not None:
         draft = draft.with_tables(Tables(edges=narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept))))
 
-    held_out = read_held_out(draft, _pixels(kept))
+    held_out = read_held_out(halves := fit_halves(draft, _pixels(kept)))
     if odd := _odd_frames(held_out):
         left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
         kept = [frame for i, frame in enumerate(kept) if i not in odd]
-        held_out = read_held_out(draft, _pixels(kept))
+        held_out = read_held_out(halves := fit_halves(draft, _pixels(kept)))
     draft, marks = fit(draft, _pixels(kept))
     model = with_thresholds(draft, _pixels(kept), held_out, sample.views)
+    planting = Planting([(model.with_tables(half.tables), frames) for half, frames in halves])
+    if (found := planting.gross_found()) < MIN_GROSS_FOUND:
+        raise InspectError(
+            f"the model would miss {1 - found:.0%} of large holes. {quality.blunting_cause(_pixels(kept))}"
+        )
+    model = replace(model, limits=planting.limits())
     return Calibration(model, len(kept), sample.views, left_out, marks)
 
 

@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.detect.calibration.run import CalibrationRun
+from edge_inspect.detect.calibration.run import CalibrationRun, spread
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.picture import ImageProblem, measure
-from edge_inspect.frames import Pixels
+from edge_inspect.detect.picture import DARKEST_GREY, ImageProblem, measure
+from edge_inspect.frames import Pixels, grey
 from edge_inspect.kernels.planes import BLANK
 
 GREY_CAMERA_LEVELS = 3
+DESIGN_PX = 16
+DESIGN_CONTRAST = 0.04  # of the tone, at that scale. Plain cloth has under half as much.
 
 
 def has_colour(frames: Sequence[Pixels]) -> bool:
@@ -33,3 +35,22 @@ def problems(draft: Model, frames: Sequence[Pixels]) -> list[ImageProblem | None
 
 def _problem(frame: Pixels, on_cloth: NDArray[np.bool_]) -> ImageProblem | None:
     return measure(frame, on_cloth).problem if on_cloth.any() else ImageProblem.BLANK
+
+
+def blunting_cause(frames: Sequence[Pixels]) -> str:
+    """Why a model of these frames might miss gross faults, and what to do."""
+    frames = spread(frames, 8)
+    if np.median([measure(frame).brightness for frame in frames]) < 2 * DARKEST_GREY:
+        return "The cloth is too dark for a fault to show. Add light, or lengthen the exposure."
+    if np.median([_design_contrast(frame) for frame in frames]) > DESIGN_CONTRAST:
+        return (
+            "The likely cause is a large print, which cannot be inspected yet. If the cloth has none, flatten its "
+            "folds, shade it from other lamps, or move the camera back from very coarse threads."
+        )
+    return "The likely cause is faulty cloth, or several fabrics in one sample. Calibrate on good cloth of one kind."
+
+
+def _design_contrast(frame: Pixels) -> float:
+    cells = cv2.resize(grey(frame), None, fx=1 / DESIGN_PX, fy=1 / DESIGN_PX, interpolation=cv2.INTER_AREA)
+    tones = np.log1p(cells, dtype=np.float32)
+    return float(np.mean(np.abs(tones - cv2.blur(tones, (5, 5)))))

@@ -29,7 +29,7 @@ class Calibration:
     marks: list[Box]
     """Dust or lines at one place in every frame. The model takes them for normal."""
 
-    def summary(self) -> list[str]:
+    def summary(self, mm_per_px: float | None = None, sensitivity: float = 1) -> list[str]:
         model = self.model
         repeats = any(has_pattern(table) for name, table in model.tables.whitenings.items() if name.startswith("tone"))
         kind = "striped or checked" if model.striped else "patterned" if repeats else "plain"
@@ -52,4 +52,4 @@ class Calibration:
                 f"Marks that stay put are taken as normal: {places}{more}. If that is dust, or a line in the "
                 "cloth, clean the lens or fix the fault and calibrate again."
             )
-        return lines
+        return lines + (model.limits.describe(mm_per_px, sensitivity) if model.limits else [])
