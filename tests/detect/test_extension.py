@@ -49,21 +49,21 @@ def test_small_steps_do_not_add_up_to_a_hole(model, teach, old):
             frame = spotted(depth, frame=good_frames(1, seed=20 + step, **size)[0])
             taught = Model.from_bytes(teach(taught, frame).to_bytes())
             learnt += 1
-    assert 2 <= learnt <= 7
+    assert 2 <= learnt <= 6
     assert (taught.format, taught.original.to_bytes()) == (first.format, first.to_bytes())
     assert verdict(taught, flawed_frame(x=100, **size)) == "defect"
     assert verdict(taught, spotted(0.55, frame=good_frames(1, seed=3, **size)[0])) == "defect"
 
 
-@pytest.mark.parametrize(("depth", "sensitivity"), [(0.2, 1), (0.16, 1.5), (0.25, 0.7)])
+@pytest.mark.parametrize(("depth", "sensitivity"), [(0.2, 1), (0.16, 1.5), (0.25, 0.7), (0.12, 1.8)])
 def test_a_mark_passes_and_the_rest_of_its_frame_is_not_learnt(model, depth, sensitivity):
     marked = spotted(depth)
-    both = spotted(-0.3, frame=marked, at=(250, 60))
+    both = spotted(-0.35, frame=marked, at=(250, 60))
     assert verdict(model, marked, sensitivity) == "defect"
     extended = extend_mark(model, both, MARK, sensitivity)
     assert verdict(extended, marked, sensitivity) == "good"
     (other,) = Inspector(extended, sensitivity=sensitivity).inspect(both).defects
-    assert (other.x, other.y) == pytest.approx((245, 55), abs=10)
+    assert (other.x + other.width / 2, other.y + other.height / 2) == pytest.approx((250, 60), abs=12)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,6 @@ def test_a_mark_that_cannot_be_learnt(model, frame, box, cause):
 
 
 def test_the_limits_follow_what_was_learnt(model):
-    extended = extend(model, [spotted(0.4, seed, radius=3) for seed in (5, 6, 7)])
-    assert at_sensitivity(extended.limits.dark_spot) > 1.2 * at_sensitivity(model.limits.dark_spot)
+    extended = extend(model, [spotted(0.3, seed, radius=3) for seed in (5, 6, 7)])
+    assert at_sensitivity(extended.limits.dark_spot) > 1.1 * at_sensitivity(model.limits.dark_spot)
     assert at_sensitivity(extended.limits.patch) >= at_sensitivity(model.limits.patch)

@@ -3,6 +3,7 @@
 Every addition is bounded against the original calibration, so that many small steps cannot add up to a large one.
 """
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from edge_inspect.detect.calibration.run import Floats, spread
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.calibration.scores import Scorer, windows
 from edge_inspect.detect.calibration.whitening import class_means, cluster, components, on_axes
-from edge_inspect.detect.inspector import Inspector, checked_sensitivity
+from edge_inspect.detect.inspector import Inspector
 from edge_inspect.detect.limits import DetectionLimits, Limit, at_sensitivity
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box, Reason, Verdict
@@ -34,6 +35,7 @@ MAX_RAISE = 3  # of a threshold
 MAX_LIMIT_GROWTH, MAX_HOLE_GROWTH = 3, 2  # of the detection limits
 MAX_STATISTICS_DISTANCE = 2 * blindness.MAX_STATISTICS_DISTANCE
 MARK_MARGIN_PX = 8  # a box is only an estimate
+CLOSE_SHARE, CLOSE_ROUNDS = 0.92, 4
 PLANTED_FRAMES = 8
 
 _WOULD_HIDE = "{} so unlike the calibrated cloth that passing {} would hide real defects. If {} good, calibrate again."
@@ -63,23 +65,32 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample, sensitivity: float =
 
 
 def extend_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float = 1) -> Model:
-    """A new model that passes what is in the box, at that sensitivity. The rest of the frame is not learnt."""
-    quiet = QUIET_SHARE / checked_sensitivity(sensitivity)
+    """A new model that passes what is in the box, at that sensitivity. The frame's other defects still alarm."""
     _check_frame(Inspector(model, sensitivity=sensitivity), pixels)
-    x, y, width, height = box
+    x, y, width, height = box = Box(*box)
     if not (width > 0 and height > 0 and -width < x < model.width and -height < y < model.height):
         raise InspectError(f"the mark {x},{y},{width},{height} is not in the {model.width}x{model.height} frame.")
-    mark = Box(x - MARK_MARGIN_PX, y - MARK_MARGIN_PX, width + 2 * MARK_MARGIN_PX, height + 2 * MARK_MARGIN_PX)
-    taught = _with_means(model, [pixels], mark, quiet)
-    extended = _bounded(model, _with_thresholds(taught, [pixels], mark, quiet), [pixels], mark, _MARK_WOULD_HIDE)
+    # A generous fit passes like marks too. Where that would hide too much, a closer one may not.
+    with contextlib.suppress(InspectError):
+        return _passing_mark(model, pixels, box, sensitivity, QUIET_SHARE, rounds=1)
+    return _passing_mark(model, pixels, box, sensitivity, CLOSE_SHARE, CLOSE_ROUNDS)
 
-    before, after = (_defects(each, pixels, sensitivity) for each in (taught, extended))
-    if any(_overlap(defect, Box(*box)) for defect in after):
+
+def _passing_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float, share: float, rounds: int) -> Model:
+    margin, quiet, extended = MARK_MARGIN_PX, share / sensitivity, model
+    mark = Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)
+    for _ in range(rounds):
+        extended = _with_means(extended, [pixels], mark, quiet)
+    extended = _bounded(model, _with_thresholds(extended, [pixels], mark, quiet), [pixels], mark, _MARK_WOULD_HIDE)
+    before, after = (_defects(each, pixels, sensitivity) for each in (model, extended))
+    if any(_overlap(defect, box) for defect in after):
         raise InspectError("the mark is part of a larger fault, or too near another one. Mark one that stands alone.")
-    # What is like the mark passes with it. What is not must not vanish under a higher threshold.
     for defect in before:
         if not _overlap(defect, mark) and not any(_overlap(defect, other) for other in after):
-            raise InspectError(f"passing this mark would also hide the fault at {defect.x},{defect.y} in its frame.")
+            raise InspectError(
+                f"passing this mark would also hide the fault at {defect.x},{defect.y} in its frame. "
+                "Mark one that stands alone."
+            )
     return extended
 
 
