@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_inspect.detect.result import Result, Verdict
-from edge_inspect.frames import Pixels
 
 REACH_PX = 24
 
@@ -22,7 +22,7 @@ class Trial:
         return cls(result.score, False, result.verdict == Verdict.GOOD)
 
     @classmethod
-    def of_defect(cls, result: Result, mask: Pixels | None) -> "Trial":
+    def of_defect(cls, result: Result, mask: NDArray[np.bool_] | None) -> "Trial":
         """A defect is found when the verdict says so and, given a mask, the peak is near it."""
         x, y = result.peak
         near = np.s_[max(y - REACH_PX, 0) : y + REACH_PX + 1, max(x - REACH_PX, 0) : x + REACH_PX + 1]

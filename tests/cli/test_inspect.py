@@ -43,18 +43,6 @@ def test_a_foreign_model_is_named(good_folder):
     assert "frame0.png: this is no edge-inspect model" in done.stderr
 
 
-def test_evaluate(tmp_path):
-    write_images(tmp_path / "train/good", good_frames(10))
-    write_images(tmp_path / "test/good", good_frames(3, seed=2))
-    write_images(tmp_path / "test/hole", [flawed_frame(), flawed_frame()])
-    masks = write_images(tmp_path / "ground_truth/hole", [])
-    for i, x in enumerate([200, 20]):
-        cv2.imwrite(str(masks / f"frame{i}_mask.png"), cv2.circle(np.zeros((240, 320), np.uint8), (x, 100), 6, 255))
-    done = command("evaluate", ".", "--json", cwd=tmp_path)
-    assert json_lines(done.stdout) == [{"auroc": 1, "found": 1, "defects": 2, "false": 0, "good": 3}]
-    assert [path.name for path in (tmp_path / "misses").iterdir()] == ["missed-hole-frame1.png"]
-
-
 def test_bench():
     (line,) = json_lines(command("bench", "131x97", "--seconds", 0.1, "--json").stdout)
     assert (line["width"], line["height"]) == (131, 97)

@@ -1,4 +1,5 @@
 import io
+import itertools
 import struct
 import zlib
 
@@ -6,6 +7,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 from support import good_frames, write_video
 
 from edge_inspect import InspectError, read_image
@@ -32,6 +34,48 @@ def test_every_lossless_form_gives_the_same_pixels(tmp_path, name):
 def test_sixteen_bits_are_scaled_as_told(tmp_path, name, bits, factor):
     cv2.imwrite(str(tmp_path / name), CLOTH.astype(np.uint16) * factor)
     np.testing.assert_array_equal(read_image(tmp_path / name, bits), CLOTH)
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite", "rgb"])
+@pytest.mark.parametrize("alpha", [[], ["unassalpha"], ["unspecified"]])
+@pytest.mark.parametrize("planar", [False, True])
+def test_a_tiff_is_read_right_or_refused(tmp_path, depth, photometric, alpha, planar):
+    wanted = np.dstack([CLOTH, CLOTH // 2, 255 - CLOTH]) if photometric == "rgb" else CLOTH
+    levels = np.dstack([255 - wanted if photometric == "miniswhite" else wanted, *[CLOTH // 3 for _ in alpha]])
+    levels = levels.astype(np.uint16) * 257 if depth == 16 else levels
+    options = {"photometric": photometric, "extrasamples": alpha}
+    options["planarconfig"] = None if levels.shape[2] == 1 else "separate" if planar else "contig"
+    levels = (levels.transpose(2, 0, 1) if planar else levels).squeeze()
+    for tile, order, compression, turn in itertools.product([None, (96, 96)], "<>", [None, "zlib"], [1, 6]):
+        layout = {"tile": tile, "byteorder": order, "compression": compression, "extratags": [(274, "H", 1, turn)]}
+        tifffile.imwrite(tmp_path / "a.tif", levels, **options, **layout)
+        try:
+            frame = read_image(tmp_path / "a.tif")
+        except InspectError as error:
+            big_white_is_zero = (depth, photometric, order) == (16, "miniswhite", ">")
+            assert alpha or big_white_is_zero or (depth == 16 and "planar" in str(error))
+        else:
+            upright = np.rot90(wanted, -1) if turn == 6 else wanted
+            np.testing.assert_array_equal(frame[..., ::-1] if frame.ndim == 3 else frame, upright)
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.int16, np.uint32, np.float32])
+def test_other_numbers_in_a_tiff_are_refused(tmp_path, kind):
+    tifffile.imwrite(tmp_path / "a.tif", (CLOTH // 2).astype(kind))
+    with pytest.raises(InspectError, match="8 or 16 bits"):
+        read_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("white", [63, 100, 255, 1000, 1023, 4095, 16383, 65535])
+@pytest.mark.parametrize("magic", ["P2", "P3", "P5", "P6"])
+def test_a_pgm_or_ppm_is_scaled_by_its_header(tmp_path, white, magic):
+    wanted = np.dstack([CLOTH] * 3) if magic in ("P3", "P6") else CLOTH
+    levels = np.rint(wanted * (white / 255)).astype(">u2" if white > 255 else np.uint8)
+    body = levels.tobytes() if magic in ("P5", "P6") else " ".join(map(str, levels.ravel().tolist())).encode() + b"\n"
+    (tmp_path / "a.pnm").write_bytes(f"{magic}\n# camera 12\n320 240\n{white}\n".encode() + body)
+    for bits in (12, 16) if white < 4096 else (16,):
+        np.testing.assert_allclose(read_image(tmp_path / "a.pnm", bits), wanted, atol=1 + 128 // white)
 
 
 def test_more_bits_than_the_model_has_are_refused(tmp_path):
