@@ -157,7 +157,7 @@ def gather(source: Source, sample: Sample, seconds: float | None = None) -> list
 
 
 def _save_doubts(calibration: Calibration, sample: Sample, output: Path) -> list[str]:
-    """Pictures of the frames that were left out and of the fixed marks, in a folder beside the model."""
+    """Pictures of what was left out and of the fixed marks, in a folder beside the model."""
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.overlay import overlay, save_picture, with_marks
 
@@ -168,8 +168,12 @@ def _save_doubts(calibration: Calibration, sample: Sample, output: Path) -> list
         return []
     inspector = Inspector(calibration.model)
     for number, frame in enumerate(calibration.left_out, 1):
-        result = inspector.inspect(frame.pixels)
-        save_picture(folder / f"left-out-{number}.jpg", overlay(frame.pixels, result, inspector.heat()))
+        if frame.places:
+            picture = with_marks(frame.pixels, frame.places, "left out")
+        else:
+            result = inspector.inspect(frame.pixels)
+            picture = overlay(frame.pixels, result, inspector.heat(), calibration.model.excluded)
+        save_picture(folder / f"left-out-{number}.jpg", picture)
     if calibration.marks:
         save_picture(folder / "fixed-marks.jpg", with_marks(sample.frames[0].pixels, calibration.marks))
-    return [f"Pictures of these are in {folder}."]
+    return [f"Look at the pictures in {folder}."]

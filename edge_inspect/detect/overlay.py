@@ -42,11 +42,11 @@ def overlay(frame: Pixels, result: Result, heat: NDArray[np.int16], excluded: It
     return picture
 
 
-def with_marks(frame: Pixels, marks: Iterable[Box]) -> Pixels:
-    """The frame in BGR, with calibration's fixed marks boxed."""
+def with_marks(frame: Pixels, marks: Iterable[Box], text: str = "fixed") -> Pixels:
+    """The frame in BGR, with places that calibration noted boxed."""
     picture = _bgr(frame)
     for mark in marks:
-        _label_box(picture, mark, "fixed", _MARK_BGR)
+        _label_box(picture, mark, text, _MARK_BGR)
     return picture
 
 

@@ -38,6 +38,12 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    def grown(self, margin: int) -> "Box":
+        return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+    def overlaps(self, other: "Box") -> bool:
+        return -other.width < other.x - self.x < self.width and -other.height < other.y - self.y < self.height
+
 
 @dataclass(frozen=True, slots=True)
 class Defect:

@@ -67,3 +67,18 @@ def test_a_source_that_is_not_there(tmp_path, source):
     done = command("calibrate", source, "-o", "m", cwd=tmp_path)
     assert done.returncode == 2
     assert source in done.stderr
+
+
+def test_limits_are_stated_in_millimetres_and_again_after_extending(good_folder, tmp_path):
+    done = command("calibrate", good_folder, "-o", tmp_path / "m", "--mm-per-px", 0.25)
+    assert "\n".join(Model.load(tmp_path / "m").limits.describe(0.25)) in done.stdout
+    more = write_images(tmp_path / "more", good_frames(2, seed=4))
+    done = command("calibrate", "--extend", tmp_path / "m", more, "--sensitivity", 2)
+    assert "\n".join(Model.load(tmp_path / "m").limits.describe(None, 2)) in done.stdout
+    assert command("inspect", tmp_path / "m", more, "--sensitivity", 2).returncode == 0
+
+
+@pytest.mark.parametrize("option", ["--mm-per-px=0", "--mm-per-px=nan", "--sensitivity=9"])
+def test_an_impossible_number_is_refused(good_folder, tmp_path, option):
+    done = command("calibrate", good_folder, "-o", tmp_path / "m", option)
+    assert (done.returncode, "must be from" in done.stderr, (tmp_path / "m").exists()) == (2, True, False)

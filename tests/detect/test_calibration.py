@@ -27,6 +27,35 @@ def test_frames_with_defects_are_left_out_and_do_not_blunt_the_model(count, spoi
     assert Inspector(calibration.model).inspect(faint_spot()).score > 0.8 * clean > 1000
 
 
+def faulty_frames(count, kinds=("hole", "stain", "broken end", "thin place"), **fabric):
+    places = np.random.default_rng(0).integers(50, 190, (count, 2)).tolist()
+    return [flawed_frame(kinds[i % len(kinds)], x, y, seed=100 + i, **fabric) for i, (x, y) in enumerate(places)]
+
+
+@pytest.mark.parametrize("fabric", [{}, {"colour": True, "weave": "twill"}, {"pattern": "dots"}])
+def test_only_the_faulty_place_is_left_out(fabric):
+    frames = good_frames(12, **fabric)
+    frames[4] = flawed_frame("hole", 200, 100, **fabric)
+    calibration = learn(Sample.of(frames))
+    ((place,),) = (frame.places for frame in calibration.left_out)
+    assert (calibration.frames, place.x, place.y) == (12, pytest.approx(194, abs=16), pytest.approx(94, abs=16))
+
+
+def test_faults_in_nearly_half_of_the_frames_are_named_and_not_learnt():
+    faulty = faulty_frames(9)
+    calibration = learn(Sample.of([*good_frames(5), *faulty, *good_frames(6, seed=2)]))
+    assert "This cloth is faulty: 9 of 20 frames" in " ".join(calibration.summary())
+    inspector = Inspector(calibration.model)
+    assert {inspector.inspect(frame).verdict for frame in [*faulty, faint_spot()]} == {"defect"}
+
+
+@pytest.mark.parametrize("count", [12, 16])
+@pytest.mark.parametrize("kinds", [["hole"], ["stain"], ["broken end", "weft bar", "thin place"]])
+def test_cloth_that_is_mostly_faulty_is_refused(count, kinds):
+    with pytest.raises(InspectError, match="too faulty"):
+        calibrate([*faulty_frames(count, kinds), *good_frames(16 - count)])
+
+
 def test_a_few_dark_or_foreign_frames_are_left_out():
     frames = [*good_frames(10), np.zeros((240, 320), np.uint8), *good_frames(1, seed=9, pattern="checks")]
     assert [frame.name for frame in learn(Sample.of(frames)).left_out] == ["frame 10", "frame 11"]

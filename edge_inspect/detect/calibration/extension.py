@@ -68,7 +68,7 @@ def extend_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float = 1) 
     """A new model that passes what is in the box, at that sensitivity. The frame's other defects still alarm."""
     _check_frame(Inspector(model, sensitivity=sensitivity), pixels)
     x, y, width, height = box = Box(*box)
-    if not (width > 0 and height > 0 and -width < x < model.width and -height < y < model.height):
+    if not (width > 0 and height > 0 and box.overlaps(Box(0, 0, model.width, model.height))):
         raise InspectError(f"the mark {x},{y},{width},{height} is not in the {model.width}x{model.height} frame.")
     # A generous fit passes like marks too. Where that would hide too much, a closer one may not.
     with contextlib.suppress(InspectError):
@@ -77,16 +77,15 @@ def extend_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float = 1) 
 
 
 def _passing_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float, share: float, rounds: int) -> Model:
-    margin, quiet, extended = MARK_MARGIN_PX, share / sensitivity, model
-    mark = Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)
+    mark, quiet, extended = box.grown(MARK_MARGIN_PX), share / sensitivity, model
     for _ in range(rounds):
         extended = _with_means(extended, [pixels], mark, quiet)
     extended = _bounded(model, _with_thresholds(extended, [pixels], mark, quiet), [pixels], mark, _MARK_WOULD_HIDE)
     before, after = (_defects(each, pixels, sensitivity) for each in (model, extended))
-    if any(_overlap(defect, box) for defect in after):
+    if any(defect.overlaps(box) for defect in after):
         raise InspectError("the mark is part of a larger fault, or too near another one. Mark one that stands alone.")
     for defect in before:
-        if not _overlap(defect, mark) and not any(_overlap(defect, other) for other in after):
+        if not defect.overlaps(mark) and not any(defect.overlaps(other) for other in after):
             raise InspectError(
                 f"passing this mark would also hide the fault at {defect.x},{defect.y} in its frame. "
                 "Mark one that stands alone."
@@ -107,10 +106,6 @@ def _defects(model: Model, frame: Pixels, sensitivity: float) -> list[Box]:
     if result.verdict == Verdict.BLIND:
         raise InspectError(_MARK_WOULD_HIDE)
     return [Box(defect.x, defect.y, defect.width, defect.height) for defect in result.defects]
-
-
-def _overlap(a: Box, b: Box) -> bool:
-    return a.x < b.x + b.width and b.x < a.x + a.width and a.y < b.y + b.height and b.y < a.y + a.height
 
 
 def _with_means(model: Model, frames: Sequence[Pixels], place: Box, quiet: float) -> Model:

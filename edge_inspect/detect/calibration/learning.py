@@ -1,6 +1,5 @@
 """From a sample of good frames to a model."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,21 +8,18 @@ import numpy as np
 from edge_inspect.detect.calibration import quality
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
-from edge_inspect.detect.calibration.fitting import fit, fit_halves, read_held_out, with_thresholds
+from edge_inspect.detect.calibration.fitting import fit, with_thresholds
 from edge_inspect.detect.calibration.planting import Planting
-from edge_inspect.detect.calibration.report import Calibration, LeftOut
+from edge_inspect.detect.calibration.report import Calibration
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
-from edge_inspect.detect.calibration.thresholds import Readings
+from edge_inspect.detect.calibration.screening import without_faults, without_poor
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels import blindness
 
 MIN_VIEWS = 1.5
-MIN_AFTER_LEAVING_OUT = 5
-MAX_LEFT_OUT_SHARE = 0.3
 MAX_EXCLUDED = 32
 MIN_GROSS_FOUND = 0.75
 
@@ -47,7 +43,7 @@ def learn(
     colour = quality.has_colour(_pixels(kept))
     draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
     draft = draft.with_tables(learn_edges(draft, _pixels(kept)))
-    kept, left_out = _drop_poor(draft, kept)
+    kept, poor = without_poor(draft, kept)
     if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
         raise InspectError(
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
@@ -57,48 +53,13 @@ def learn(
     if draft.tables.edges is not None:
         draft = draft.with_tables(Tables(edges=narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept))))
 
-    held_out = read_held_out(halves := fit_halves(draft, _pixels(kept)))
-    if odd := _odd_frames(held_out):
-        left_out += [LeftOut(kept[i].name, kept[i].pixels, why) for i, why in odd.items()]
-        kept = [frame for i, frame in enumerate(kept) if i not in odd]
-        held_out = read_held_out(halves := fit_halves(draft, _pixels(kept)))
-    draft, marks = fit(draft, _pixels(kept))
-    model = with_thresholds(draft, _pixels(kept), held_out, sample.views)
-    planting = Planting([(model.with_tables(half.tables), frames) for half, frames in halves])
+    frames, faulty, halves, held_out = without_faults(draft, kept)
+    draft, marks = fit(draft, frames)
+    model = with_thresholds(draft, frames, held_out, sample.views)
+    planting = Planting([(model.with_tables(half.tables), unseen) for half, unseen in halves])
     if (found := planting.gross_found()) < MIN_GROSS_FOUND:
-        raise InspectError(
-            f"the model would miss {1 - found:.0%} of large holes. {quality.blunting_cause(_pixels(kept))}"
-        )
-    model = replace(model, limits=planting.limits())
-    return Calibration(model, len(kept), sample.views, left_out, marks)
-
-
-def _drop_poor(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut]]:
-    problems = quality.problems(draft, _pixels(kept))
-    poor = [(frame, problem) for frame, problem in zip(kept, problems, strict=True) if problem]
-    if len(poor) > MAX_LEFT_OUT_SHARE * len(kept):
-        worst = Counter(problem for _, problem in poor).most_common(1)[0][0]
-        name = next(frame.name for frame, problem in poor if problem is worst)
-        raise InspectError(f"{name} and frames like it are {worst.value[0]}. {worst.value[1]}")
-    sound = [frame for frame, problem in zip(kept, problems, strict=True) if not problem]
-    return sound, [LeftOut(frame.name, frame.pixels, problem.value[0]) for frame, problem in poor]
-
-
-def _odd_frames(readings: Readings) -> dict[int, str]:
-    """The few frames that stand far out from the rest, and why."""
-    oddness, statistics = readings.oddness(), readings.statistics
-    offsets = statistics - np.median(statistics, axis=0)
-    strangeness = np.maximum(
-        np.linalg.norm(offsets[:, blindness.FINE_WEAVE :], axis=1) / (1.5 * blindness.MAX_STATISTICS_DISTANCE),
-        np.abs(offsets[:, blindness.BRIGHTNESS]) / blindness.BRIGHTEST,
-    )
-    most = min(int(MAX_LEFT_OUT_SHARE * len(statistics)), len(statistics) - MIN_AFTER_LEAVING_OUT)
-    worst = np.argsort(-np.maximum(oddness, 100 * (strangeness > 1)))[: max(most, 0)]
-    return {
-        int(i): "unlike the other frames" if strangeness[i] > 1 else "holds a defect"
-        for i in sorted(worst)
-        if max(oddness[i], strangeness[i]) > 1
-    }
+        raise InspectError(f"the model would miss {1 - found:.0%} of large holes. {quality.blunting_cause(frames)}")
+    return Calibration(replace(model, limits=planting.limits()), len(frames), sample.views, poor + faulty, marks)
 
 
 def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> Tables:

@@ -125,7 +125,7 @@ def _plant(frame: Pixels, gains: Floats, across: float, down: float) -> Box:
     x, y = int(across * (frame.shape[1] - width + 1)), int(down * (frame.shape[0] - height + 1))
     cloth = frame[y : y + height, x : x + width]
     cloth[:] = np.minimum(cloth * (gains if frame.ndim == 2 else gains[..., None]) + 0.5, 255)
-    return Box(x - REACH_PX, y - REACH_PX, width + 2 * REACH_PX, height + 2 * REACH_PX)
+    return Box(x, y, width, height).grown(REACH_PX)
 
 
 def _inspected(scorer: Scorer, box: Box) -> bool:

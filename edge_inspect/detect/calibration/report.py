@@ -11,13 +11,26 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels import cloth
 
 _SIDES = {cloth.TOP: "top", cloth.BOTTOM: "bottom", cloth.LEFT: "left", cloth.RIGHT: "right"}
-MARKS_NAMED = 3
+MARKS_NAMED, LEFT_OUT_NAMED = 3, 8
+FAULTY_SHARE = 0.3
 
 
 class LeftOut(NamedTuple):
     name: str
     pixels: Pixels
     why: str
+    places: tuple[Box, ...] = ()
+    """Empty if it is the whole frame."""
+
+    def describe(self) -> str:
+        if not self.places:
+            return f"Left out {self.name}: {self.why}."
+        more = f", and {len(self.places) - 1} more" if len(self.places) > 1 else ""
+        return f"Left out a defect in {self.name}: {_place(self.places[0])}{more}."
+
+
+def _place(box: Box) -> str:
+    return f"{box.width}x{box.height} px at {box.x},{box.y}"
 
 
 @dataclass(frozen=True)
@@ -44,9 +57,17 @@ class Calibration:
                 f"The cloth ends at the {_SIDES[edge[cloth.SIDE]]}. It is inspected up to "
                 f"{edge[cloth.SELVEDGE_PX]} px from that edge."
             )
-        lines += [f"Left out {frame.name}: {frame.why}." for frame in self.left_out]
+        lines += [frame.describe() for frame in self.left_out[:LEFT_OUT_NAMED]]
+        if len(self.left_out) > LEFT_OUT_NAMED:
+            lines.append(f"The same goes for {len(self.left_out) - LEFT_OUT_NAMED} more.")
+        shown = self.frames + sum(not frame.places for frame in self.left_out)
+        if len(self.left_out) > FAULTY_SHARE * shown:
+            lines.append(
+                f"This cloth is faulty: {len(self.left_out)} of {shown} frames were not good. Cloth like it will "
+                "raise alarms as often. If you can, calibrate again on better cloth."
+            )
         if self.marks:
-            places = "; ".join(f"{m.width}x{m.height} px at {m.x},{m.y}" for m in self.marks[:MARKS_NAMED])
+            places = "; ".join(map(_place, self.marks[:MARKS_NAMED]))
             more = f"; and {len(self.marks) - MARKS_NAMED} more" if len(self.marks) > MARKS_NAMED else ""
             lines.append(
                 f"Marks that stay put are taken as normal: {places}{more}. If that is dust, or a line in the "
