@@ -83,14 +83,23 @@ def measure(frame: Pixels, on_cloth: NDArray[np.bool_] | None = None) -> Picture
     return Picture(focus, float(greys.mean()), clipped, problem)
 
 
+def differ_in_cloth(first: Pixels, second: Pixels) -> bool:
+    """Whether two frames of one size differ by more than noise."""
+    everywhere = np.ones(first[::STEP_PX, ::STEP_PX].shape[:2])
+    spectrum = Spectrum(_tiles(first, everywhere) - _tiles(second, everywhere))
+    grain = spectrum.level(FINE)
+    rough = grain > np.sqrt(2) * LOUDEST_NOISE_LEVELS or spectrum.level(COARSE) > ROUGH_RATIO * grain
+    return bool(rough or spectrum.threads() > 1)
+
+
 class Spectrum:
     """The mean power of some square tiles. White noise of n grey levels has the power n² everywhere."""
 
     def __init__(self, tiles: Floats) -> None:
         window, self._periods = _window_and_periods(tiles.shape[1])
         tiles = (tiles - tiles.mean(axis=(1, 2), keepdims=True)) * window
-        waves = (cv2.dft(tile, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0] for tile in tiles)
-        powers = np.array([np.abs(wave) ** 2 for wave in waves])
+        waves = (cv2.dft(tile, flags=cv2.DFT_COMPLEX_OUTPUT) for tile in tiles)
+        powers = np.array([cv2.mulSpectrums(wave, wave, 0, conjB=True)[..., 0] for wave in waves], np.float32)
         details = powers.reshape(len(tiles), -1) @ np.fft.ifftshift(self._periods < COARSE[1]).ravel()
         ordinary = details <= EDGE_RATIO * np.percentile(details, 75)
         self.tiles = int(ordinary.sum())

@@ -44,8 +44,10 @@ def test_fine_cloth_is_cloth_until_it_is_out_of_focus(camera):
 
 
 def test_felt_has_no_threads_and_is_cloth():
-    fibres = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 30, (240, 320)), (0, 0), 1)
-    assert measure(noisy(120 + fibres, 1.5)).problem is None
+    fibres = np.random.default_rng(1).normal(0, 15, (8, 240, 320))
+    frames = [noisy(120 + cv2.GaussianBlur(each, (0, 0), 0.7), 1.5) for each in fibres]
+    assert measure(frames[0]).problem is None
+    assert calibrate(frames).limits.hole
 
 
 @pytest.mark.parametrize("camera", [np.copy, compressed])
@@ -64,3 +66,9 @@ def test_an_edge_and_a_lamp_do_not_make_two_pictures_one():
     for frame in frames:
         frame[:, :300] //= 8
     assert Sample.of(frames).views == 8
+
+
+def test_fine_cloth_that_stands_is_one_picture():
+    faint = 125 + (good_frames(1)[0] - 125.0) / 12
+    with pytest.raises(InspectError, match="too little cloth"):
+        calibrate(noisy(faint, 3, seed) for seed in range(20))

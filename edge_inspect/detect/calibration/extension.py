@@ -32,7 +32,8 @@ MAX_MEANS = 80
 MAX_STATISTICS_MEANS = 64
 MAX_SCORE = 5  # in the original thresholds: what scores more is no variation of this cloth
 MAX_RAISE = 3  # of a threshold
-MAX_LIMIT_GROWTH, MAX_HOLE_GROWTH = 3, 2  # of the detection limits
+MAX_LIMIT_GROWTH = 3
+MAX_HOLE_GROWTH, HOLE_SLACK_PX = 1.25, 2  # whichever allows more: the smallest holes are only a few pixels
 MAX_STATISTICS_DISTANCE = 2 * blindness.MAX_STATISTICS_DISTANCE
 MARK_MARGIN_PX = 8  # a box is only an estimate
 CLOSE_SHARE, CLOSE_ROUNDS = 0.92, 4
@@ -161,7 +162,7 @@ def _scores(model: Model, frames: Sequence[Pixels], place: Box) -> Floats:
     scorer, scores = Scorer(model), []
     for frame in frames:
         scorer.look(frame)
-        scores.append(scorer.scores([place])[0])
+        scores.append(scorer.scores(place))
     return np.asarray(np.max(scores, axis=0))
 
 
@@ -178,7 +179,7 @@ def _bounded(model: Model, extended: Model, frames: Sequence[Pixels], place: Box
     before, after = (Planting([(each, spread(frames, PLANTED_FRAMES))]).limits() for each in (original, extended))
     for name, fault in FAULTS.items():
         was, now = (at_sensitivity(getattr(each, name)) or fault.strengths[-1] for each in (before, after))
-        if now > was * (MAX_HOLE_GROWTH if name == "hole" else MAX_LIMIT_GROWTH):
+        if now > (max(MAX_HOLE_GROWTH * was, was + HOLE_SLACK_PX) if name == "hole" else MAX_LIMIT_GROWTH * was):
             raise InspectError(refusal)
     limits = None
     if original.limits:

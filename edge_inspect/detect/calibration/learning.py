@@ -9,11 +9,12 @@ from edge_inspect.detect.calibration import quality
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
 from edge_inspect.detect.calibration.fitting import fit, with_thresholds
-from edge_inspect.detect.calibration.planting import Planting
+from edge_inspect.detect.calibration.planting import GROSS_PX, Planting
 from edge_inspect.detect.calibration.report import Calibration
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.calibration.screening import without_faults, without_poor
+from edge_inspect.detect.limits import at_sensitivity
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.errors import InspectError
@@ -49,6 +50,8 @@ def learn(
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
+    if quality.stands_still(_pixels(kept)):
+        raise InspectError("too little cloth: the frames differ only by sensor noise. Keep the cloth moving.")
     draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
     if draft.tables.edges is not None:
         draft = draft.with_tables(Tables(edges=narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept))))
@@ -57,9 +60,10 @@ def learn(
     draft, marks = fit(draft, frames)
     model = with_thresholds(draft, frames, held_out, sample.views)
     planting = Planting([(model.with_tables(half.tables), unseen) for half, unseen in halves])
-    if (found := planting.gross_found()) < MIN_GROSS_FOUND:
+    limits = planting.limits()
+    if (at_sensitivity(limits.hole) or GROSS_PX) >= GROSS_PX and (found := planting.gross_found()) < MIN_GROSS_FOUND:
         raise InspectError(f"the model would miss {1 - found:.0%} of large holes. {quality.blunting_cause(frames)}")
-    return Calibration(replace(model, limits=planting.limits()), len(frames), sample.views, poor + faulty, marks)
+    return Calibration(replace(model, limits=limits), len(frames), sample.views, poor + faulty, marks)
 
 
 def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> Tables:

@@ -105,7 +105,7 @@ class Planting:
             places = list(itertools.islice(_places(frame, random), TRIALS // self._fewest_frames))
             boxes = [_plant(planted, fault.gains(fault.strengths[rung], next(trials)), x, y) for x, y in places]
             scorer.look(planted)
-            scores += scorer.scores([box for box in boxes if _inspected(scorer, box)]).max(axis=1).tolist()
+            scores += scorer.highest([box for box in boxes if _inspected(scorer, box)])
             if len(scores) >= TRIALS:
                 break
         return np.array(scores or [0], np.float32)

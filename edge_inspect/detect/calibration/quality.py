@@ -1,5 +1,6 @@
 """Whether a calibration frame shows cloth well enough to learn from."""
 
+import itertools
 from collections.abc import Sequence
 
 import cv2
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 
 from edge_inspect.detect.calibration.run import CalibrationRun, spread
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.picture import DARKEST_GREY, ImageProblem, measure
+from edge_inspect.detect.picture import DARKEST_GREY, ImageProblem, differ_in_cloth, measure
 from edge_inspect.frames import Pixels, grey
 from edge_inspect.kernels.planes import BLANK
 
 GREY_CAMERA_LEVELS = 3
+STILL_FRAMES = 6
 DESIGN_PX = 16
 DESIGN_CONTRAST = 0.04  # of the tone, at that scale. Plain cloth has under half as much.
 
@@ -37,6 +39,12 @@ def _problem(frame: Pixels, on_cloth: NDArray[np.bool_]) -> ImageProblem | None:
     return measure(frame, on_cloth).problem if on_cloth.any() else ImageProblem.BLANK
 
 
+def stands_still(frames: Sequence[Pixels]) -> bool:
+    """Whether the frames differ only by noise. On fine cloth, that can be enough to pass for other pictures."""
+    pairs = itertools.pairwise(spread(frames, STILL_FRAMES))
+    return not any(differ_in_cloth(*pair) for pair in pairs)
+
+
 def blunting_cause(frames: Sequence[Pixels]) -> str:
     """Why a model of these frames might miss gross faults, and what to do."""
     frames = spread(frames, 8)
@@ -47,7 +55,7 @@ def blunting_cause(frames: Sequence[Pixels]) -> str:
             "The likely cause is a large print, which cannot be inspected yet. If the cloth has none, flatten its "
             "folds, shade it from other lamps, or move the camera back from very coarse threads."
         )
-    return "The likely cause is faulty cloth, or several fabrics in one sample. Calibrate on good cloth of one kind."
+    return "The likely cause is faulty or mixed cloth, or too narrow a strip of it. Fill the view with good cloth."
 
 
 def _design_contrast(frame: Pixels) -> float:

@@ -26,15 +26,30 @@ class Scorer:
     def look(self, frame: Pixels) -> None:
         self.executable.run(*kernel_inputs(frame, self.model))
 
-    def scores(self, boxes: Sequence[Box]) -> Floats:
-        """By box and channel, the highest among the windows that are centred in it. The threshold is 1."""
-        peaks = [[cells[windows(plane, box)].max() for plane, cells in self.maps] for box in boxes]
-        base, limit = self.readings[:, [channel.BASE, channel.LIMIT]].T.astype(np.float32)
-        return np.asarray(np.maximum(np.reshape(peaks, (len(boxes), len(base))) - base, 0) / (limit - base))
+    def scores(self, box: Box) -> Floats:
+        """For each channel, the highest among the windows that are centred in the box. The threshold is 1."""
+        return np.array([self._score(number, box) for number in range(len(self.maps))], np.float32)
+
+    def highest(self, boxes: Sequence[Box]) -> list[float]:
+        """For each box, over all channels. One whose peak is lower than what was found need not be searched."""
+        peaks = sorted(enumerate((self.readings[:, channel.SCORE] / channel.THRESHOLD).tolist()), key=lambda p: -p[1])
+        highest = []
+        for box in boxes:
+            best = 0.0
+            for number, peak in peaks:
+                if peak > best:
+                    best = max(best, self._score(number, box))
+            highest.append(best)
+        return highest
 
     def inspects(self, x: int, y: int) -> bool:
         plane, cells = self.maps[0]
         return bool(cells[windows(plane, Box(x, y, 1, 1))].max() != BLANK)
+
+    def _score(self, number: int, box: Box) -> float:
+        (plane, cells), reading = self.maps[number], self.readings[number].tolist()
+        rise = max(int(cells[windows(plane, box)].max()) - reading[channel.BASE], 0)
+        return float(rise / (reading[channel.LIMIT] - reading[channel.BASE]))
 
 
 def windows(plane: Plane, box: Box) -> tuple[slice, slice]:
