@@ -49,6 +49,13 @@ def test_faults_in_nearly_half_of_the_frames_are_named_and_not_learnt():
     assert {inspector.inspect(frame).verdict for frame in [*faulty, faint_spot()]} == {"defect"}
 
 
+def test_stains_in_many_frames_do_not_become_part_of_a_pattern():
+    faulty = faulty_frames(7, ["stain"], pattern="checks")
+    good = good_frames(11, pattern="checks")
+    inspector = Inspector(calibrate([*faulty[:3], *good, *faulty[3:]]))
+    assert {inspector.inspect(frame).verdict for frame in faulty} == {"defect"}
+
+
 @pytest.mark.parametrize("count", [12, 16])
 @pytest.mark.parametrize("kinds", [["hole"], ["stain"], ["broken end", "weft bar", "thin place"]])
 def test_cloth_that_is_mostly_faulty_is_refused(count, kinds):

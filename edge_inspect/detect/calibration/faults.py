@@ -44,16 +44,21 @@ def find_faults(halves: Sequence[tuple[Model, Sequence[Pixels]]], readings: Read
     looks = [(scorer, frame) for scorer, frames in scorers for frame in frames]
     bases = np.maximum(readings.medians, readings.floors)  # so that only a local fault stands out
     rises = readings.peaks / bases - 1
-    usual = np.minimum(
-        SLUB_ALLOWANCE * _usual_rises(looks, bases),
-        CLEANEST_ALLOWANCE * np.percentile(rises, CLEANEST_PERCENTILE, axis=0),
+    usual = np.minimum(SLUB_ALLOWANCE * _usual_rises(looks, bases), _like_the_cleanest(rises))
+    clean = readings._replace(
+        peaks=np.minimum(readings.peaks, bases * (1 + usual)),
+        highs=np.minimum(readings.highs, bases * (1 + _like_the_cleanest(readings.highs / bases - 1))),
     )
-    spans = readings._replace(peaks=np.minimum(readings.peaks, bases * (1 + usual))).robust_spans()
+    spans = clean.robust_spans()
     scores, lenient = (rises / spans).max(axis=1), readings.oddness()
     faults = {
         int(i): Faults(scores[i], lenient[i], _places(*looks[i], bases[i], spans)) for i in np.flatnonzero(scores > 1)
     }
     return faults | {int(i): Faults(np.inf, np.inf, []) for i in np.flatnonzero(_strange(readings.statistics))}
+
+
+def _like_the_cleanest(rises: Floats) -> Floats:
+    return np.asarray(CLEANEST_ALLOWANCE * np.maximum(np.percentile(rises, CLEANEST_PERCENTILE, axis=0), 0))
 
 
 def _usual_rises(looks: Sequence[tuple[Scorer, Pixels]], bases: Floats) -> Floats:
