@@ -11,24 +11,31 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import cv2
 import numpy as np
 
 from edge_inspect import Inspector, Model, calibrate, read_image
+from edge_inspect.core.choices import Choices
+from edge_inspect.core.commands import Reset
 from edge_inspect.core.events import Alarm, Output
 from edge_inspect.fabrics.manager import FabricManager
 from edge_inspect.frames import Pixels, grey
-from edge_inspect.inspection.roll_inspection import LineSettings, RollInspection, new_roll
+from edge_inspect.inspection.roll_inspection import OpenRoll
 from edge_inspect.outputs.links import Links
+from edge_inspect.outputs.saved_state import SavedState
 from edge_inspect.outputs.serial_port import SerialPort, SerialSettings
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.log_file import LogFile
 from edge_inspect.simulation.camera import Simulated
 from edge_inspect.simulation.cloth import Fabric, Flaw
 from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.source import Frame, Source
-from edge_inspect.station.loop import Loop
+from edge_inspect.station.announcer import Announcer
+from edge_inspect.station.loop import Loop, new_roll
+from edge_inspect.station.station import Start
 
 MM_PER_PX = 0.5
 main = click.Group()
@@ -39,18 +46,35 @@ def learnt(width: int, height: int) -> Model:
     return calibrate(camera.picture(i * height) for i in range(24))
 
 
-def inspected(model: Model, frames: Iterable[Pixels], *, still: bool = False) -> tuple[list[int], int, int]:
-    """The places of the alarms, the number of stops, and the number of blind frames."""
-    inspector, inspection = Inspector(model), RollInspection(LineSettings(), new_roll("benchmark", MM_PER_PX))
-    outcomes, blind = [], 0
-    for i, frame in enumerate(frames):
-        result = inspector.inspect(frame)
-        blind += result.reason is not None
-        if (outcome := inspection.see(i, frame, i / 30, result, still=still)).events:
-            outcomes.append(outcome)
-    outcomes.append(inspection.finish())
-    places = [event.finding.along_px for each in outcomes for event in each.events if isinstance(event, Alarm)]
-    return places, sum(each.stop is not None for each in outcomes), blind
+class Film(Source):
+    name = "benchmark"
+
+    def __init__(self, frames: Iterable[Pixels]) -> None:
+        self._frames = enumerate(frames)
+
+    def read(self) -> Frame | None:
+        return next((Frame(pixels, self.name, i, i / 30) for i, pixels in self._frames), None)
+
+
+def looping(model: Model, source: Source, announcer: Announcer, links: Links | None = None) -> Loop:
+    start = Start(OpenRoll(new_roll()), choices=Choices(mm_per_px=MM_PER_PX))
+    return Loop(FabricManager.of(model, source), source, announcer, start, links=links)
+
+
+def inspected(model: Model, frames: Iterable[Pixels]) -> tuple[list[float], int, int]:
+    """The places of the alarms in pixels, the number of stops, and the number of frames that were not healthy."""
+    places, stops, unhealthy = [], 0, 0
+    listener = SimpleNamespace(
+        send=lambda event: places.append(event.finding.along_mm / MM_PER_PX) if isinstance(event, Alarm) else None,
+        close=lambda deadline_s: None,
+    )
+    loop = looping(model, Film(frames), Announcer([], [listener]))
+    while loop.step():
+        stops, unhealthy = stops + bool(loop.status.stop), unhealthy + loop.status.fault
+        if loop.status.stop:
+            loop.links.commands.submit(Reset())
+    loop.end()
+    return places, stops, unhealthy
 
 
 def resident_mb() -> float:
@@ -120,11 +144,10 @@ def latency(alarms: int) -> None:
             arrived.append(frame := Frame(pictures[len(arrived) % len(pictures)].copy(), self.name, len(arrived)))
             return frame if len(heard) < alarms else None
 
-    fabrics = FabricManager.of(learnt(640, 480))
-    inspect = fabrics.active.inspector.inspect
+    model, inspect = learnt(640, 480), Inspector.inspect
 
-    def timed(pixels: Pixels) -> object:
-        start_s, result = time.monotonic(), inspect(pixels)
+    def timed(inspector: Inspector, pixels: Pixels) -> object:
+        start_s, result = time.monotonic(), inspect(inspector, pixels)
         inspected[id(pixels)] = time.monotonic() - start_s
         return result
 
@@ -133,12 +156,14 @@ def latency(alarms: int) -> None:
             if b"DEFECT" in line:
                 heard.setdefault(int(line.split(b"frame=")[1].split()[0]), time.monotonic())
 
-    fabrics.active.inspector.inspect = timed
+    Inspector.inspect = timed
     (far, near), links = pty.openpty(), Links()
     threading.Thread(target=listen, daemon=True).start()
     with tempfile.TemporaryDirectory() as folder, LatestFrame(Camera()) as source:
         outputs: list[Output] = [SerialPort(SerialSettings(os.ttyname(near)), links.commands, links.notices)]
-        Loop(fabrics, source, [*outputs, Log(Path(folder, "log"), links.notices)], links=links).run()
+        log = Path(folder, "log")
+        recorders = [SavedState(log, links.notices), Log(LogFile(log), links.notices)]
+        looping(model, source, Announcer(recorders, outputs), links).run()
     extra = [1000 * (at_s - arrived[i].arrived_s - inspected[id(arrived[i].pixels)]) for i, at_s in heard.items()]
     print(f"{len(extra)} alarms: median {np.median(extra):.2f} ms, 99th percentile {np.percentile(extra, 99):.2f} ms")
 

@@ -19,12 +19,15 @@ import numpy as np
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from edge_inspect import Box, Kind
-from edge_inspect.core.events import Alarm, Event, Finding, Roll, State, Status
+from edge_inspect.core.events import Alarm, Event, Finding, Roll
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import State, Status
 from edge_inspect.outputs.mqtt.publisher import Mqtt
 from edge_inspect.outputs.mqtt.settings import MqttSettings
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.log import Log
-from edge_inspect.station.loop import HEARTBEAT_S
+from edge_inspect.roll.log_file import LogFile
+from edge_inspect.station.station import HEARTBEAT_S
 
 STATIONS_PER_PROCESS = 50  # paho cannot use more than 1,024 files
 CONNECTING_S = 3
@@ -35,8 +38,8 @@ class Station:
 
     def __init__(self, name: str, port: int, folder: Path) -> None:
         self.name, self.defects = name, 0
-        self._log = Log(folder / f"{name}.db", {})
-        self._mqtt = Mqtt(MqttSettings(f"mqtt://127.0.0.1:{port}", name), self._log, {}, Grading())
+        self._log = Log(LogFile(folder / f"{name}.db"), Notices())
+        self._mqtt = Mqtt(MqttSettings(f"mqtt://127.0.0.1:{port}", name), self._log, Notices(), Grading())
         self.send(Roll(name, "benchmark", "denim", 0.5))
 
     def send(self, event: Event) -> None:

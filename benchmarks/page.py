@@ -20,7 +20,9 @@ import numpy as np
 
 from edge_inspect import Kind, calibrate
 from edge_inspect.core.events import Alarm, Finding, Roll
+from edge_inspect.core.notices import Notices
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.log_file import LogFile
 from edge_inspect.settings import Settings
 from edge_inspect.simulation.camera import FRAME_RATE, Simulated
 from edge_inspect.simulation.cloth import Fabric
@@ -150,14 +152,14 @@ def roll_map(defects: int, screenshot: Path | None) -> None:
 
 
 def _write_roll(path: Path, defects: int) -> None:
-    length_px, choose = 2_000_000, random.Random(0)
+    length_mm, choose = 1_000_000, random.Random(0)
     picture = Simulated(Fabric(96), 96, ()).picture(0)
     for first in range(0, defects, 1000):  # the writer's memory is bounded
-        log = Log(path, {})
-        log.send(Roll("0" * 32, "long", "", 0.5, 0, length_px, WIDTH, length_px))
+        log = Log(LogFile(path), Notices())
+        log.send(Roll("0" * 32, "long", "", 0.5, 0, length_mm, WIDTH / 2, length_mm))
         for i in range(first, min(first + 1000, defects)):
-            place = i * length_px // defects, choose.randrange(WIDTH)
-            log.send(Alarm(Finding(i + 1, choose.active(list(Kind)), 2000, *place, 20, 20), i, None, 0.5, picture))
+            place = i * length_mm // defects, choose.randrange(WIDTH // 2)
+            log.send(Alarm(Finding(i + 1, choose.choice(list(Kind)), 2000, *place, 10, 10), i, None, picture))
         log.close(time.monotonic() + 60)
 
 

@@ -20,6 +20,16 @@ MAX_BYTES = 128 << 20
 _FILTERS = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2, "preset": 1}]
 
 
+def sync_folder(path: Path) -> None:
+    """Make a file's new name, or its removal, outlast a power cut."""
+    if os.name == "posix":
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     target = path.resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
@@ -35,12 +45,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-        if os.name == "posix":
-            folder = os.open(target.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        sync_folder(target.parent)
     except OSError as error:
         raise InspectError(f"{path}: cannot write it ({error.strerror}). Choose another place.") from error
 

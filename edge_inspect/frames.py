@@ -1,5 +1,6 @@
 """What a frame is, and how large one may be."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import cv2
@@ -13,6 +14,7 @@ Pixels: TypeAlias = NDArray[np.uint8]  # grey (height, width) or BGR (height, wi
 MIN_SIDE_PX = 64
 MAX_SIDE_PX = 16384
 MAX_PIXELS = 64_000_000
+CODED_BLOCK_PX = 64  # compression spreads a change over a block of up to this size
 
 
 def check_not_too_large(width: int, height: int) -> None:
@@ -38,3 +40,23 @@ def checked(frame: object) -> Pixels:
 
 def grey(frame: Pixels) -> Pixels:
     return frame if frame.ndim == 2 else np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
+
+
+def repeats(frame: Pixels, earlier: Pixels, ignored: Sequence[Sequence[int]] = ()) -> bool:
+    """Whether the picture is frozen, but for some regions (x, y, width, height). A sensor's noise makes frames differ.
+
+    A frame that is all black or all white has no noise. That is left to the detector.
+    """
+    if frame.shape != earlier.shape:
+        return False
+    for step in CODED_BLOCK_PX, 1:  # a few rows nearly always tell
+        compared = np.ones(frame[::step].shape[:2], bool)
+        for x, y, width, height in ignored:
+            top, left = (max(start - start % CODED_BLOCK_PX - CODED_BLOCK_PX // 4, 0) for start in (y, x))
+            bottom, right = (end + -end % CODED_BLOCK_PX + CODED_BLOCK_PX // 4 for end in (y + height, x + width))
+            compared[-(-top // step) : -(-bottom // step), left:right] = False
+        mask = compared.view(np.uint8)
+        if cv2.norm(frame[::step], earlier[::step], cv2.NORM_INF, mask):
+            return False
+    darkest, brightest, _, _ = cv2.minMaxLoc(grey(frame), mask)
+    return darkest != brightest

@@ -10,11 +10,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
+from edge_inspect.core.choices import Choices, MmPerPx, Sensitivity
 from edge_inspect.core.section import Section
 from edge_inspect.errors import InspectError
 from edge_inspect.inspection.rules import StopLimits, WarnLimits
 from edge_inspect.motion.settings import TravelSettings
-from edge_inspect.outputs.gpio import GpioSettings
+from edge_inspect.outputs.gpio.settings import GpioSettings
 from edge_inspect.outputs.modbus.settings import ModbusSettings
 from edge_inspect.outputs.mqtt.settings import FILES, MqttSettings
 from edge_inspect.outputs.serial_port import SerialSettings
@@ -37,13 +38,13 @@ class StationSettings(Section):
 class CameraSettings(Section):
     source: _Text | Annotated[int, Meta(ge=0)] = 0
     size: tuple[_Side, _Side] | None = None
-    mm_per_px: Annotated[float, Meta(ge=0.001, le=100)] | None = None
+    mm_per_px: MmPerPx | None = None
     timeout_s: Annotated[float, Meta(ge=0.2, le=600)] = 0.7
 
 
 class DetectorSettings(Section):
     model: _Text | None = None
-    sensitivity: Annotated[float, Meta(ge=0.25, le=4)] = 1
+    sensitivity: Sensitivity = 1
     strong_score: Annotated[int, Meta(ge=1000)] = 3000
     threads: Annotated[int, Meta(ge=1, le=64)] = 1
 
@@ -85,6 +86,12 @@ class Settings(Section):
     @property
     def socket(self) -> Path | None:
         return Path(self.station.socket) if self.station.socket else self.folder and self.folder / "control.sock"
+
+    @property
+    def choices(self) -> Choices:
+        """What a station begins with, until the operator chooses otherwise."""
+        fabric = Path(self.detector.model).stem if self.detector.model else ""
+        return Choices(fabric, self.detector.sensitivity, self.camera.mm_per_px)
 
     def changed(self, section: str, **values: Any) -> "Settings":
         """With these keys of one table set. None leaves a key as it is."""

@@ -1,4 +1,4 @@
-"""Simulated machines, and a watch over them that needs no threads."""
+"""Simulated machines, inspected with no threads."""
 
 import itertools
 from dataclasses import dataclass, field
@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edge_inspect import Inspector
-from edge_inspect.core.events import Alarm, Revision
-from edge_inspect.inspection.roll_inspection import LineSettings, RollInspection, new_roll
+from edge_inspect.core.events import Alarm, Revision, Roll
+from edge_inspect.inspection.lapse import Hindrance
+from edge_inspect.inspection.line_settings import LineSettings
+from edge_inspect.inspection.roll_inspection import OpenRoll, RollInspection
+from edge_inspect.inspection.scales import Scales
+from edge_inspect.motion.observation import Observation
 
 RATE = 30
 
@@ -26,7 +30,8 @@ class Record:
     warnings: list = field(default_factory=list)
     stops: list = field(default_factory=list)
     notices: set = field(default_factory=set)
-    views: list = field(default_factory=list)
+    rolls: list = field(default_factory=list)
+    """The roll after each frame."""
 
     def of(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
@@ -43,10 +48,15 @@ class Record:
         self.notices |= set(self.inspection.notices)
 
 
-def inspected(model, frames, machine=None, mm_per_px=0.5, still=False):
-    inspector, record = Inspector(model), Record(RollInspection(machine or LineSettings(), new_roll("test", mm_per_px)))
+def inspected(model, frames, settings=None, still=False, encoder=int, turns=list):
+    """At 1 mm a pixel."""
+    inspector = Inspector(model)
+    record = Record(RollInspection(settings or LineSettings(), OpenRoll(Roll("id", "test")), Scales(1)))
     for i, frame in enumerate(frames):
-        record.add(i, record.inspection.see(i, frame, i / RATE, inspector.inspect(frame), still=still))
-        record.views.append(record.inspection.view)
-    record.add(None, record.inspection.finish())
+        result = inspector.inspect(frame)
+        observation = Observation(frame, i / RATE, None, still, frame=i, encoder_count=encoder())
+        judgement = Hindrance.blind(result.reason) if result.reason else result
+        record.add(i, record.inspection.see(observation, judgement, turns()))
+        record.rolls.append(record.inspection.roll)
+    record.add(None, record.inspection.end_roll())
     return record

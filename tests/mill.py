@@ -13,14 +13,15 @@ import pytest
 from running import until
 
 from edge_inspect import Box, Kind
-from edge_inspect.core.events import Alarm, Finding, Roll, State, Status
+from edge_inspect.core.events import Alarm, Finding, Roll
+from edge_inspect.core.status import State, Status
 
-ROLL = Roll("r", "A 17", "denim", 0.5, 0, 100_000, 1000)
+ROLL = Roll("r", "A 17", "denim", 0.5, 0, 50_000, 500)
 INSPECTING = Status(State.INSPECTING, frames=1, may_run=True, mm_per_px=0.5)
 
 
 def alarm(number):
-    return Alarm(Finding(number, Kind.WEFT, 1500, 1000 * number, 300, 10, 80), 0, Box(0, 0, 8, 8), 0.5)
+    return Alarm(Finding(number, Kind.WEFT, 1500, 500 * number, 150, 5, 40, mm_per_px=0.5), 0, Box(0, 0, 8, 8))
 
 
 def program(name):

@@ -1,11 +1,13 @@
 import re
+import time
 
 import pytest
 from support import ROOT
 
 from edge_inspect import InspectError
-from edge_inspect.core.events import State, Status
-from edge_inspect.outputs.saved_state import Choices, SavedState
+from edge_inspect.core.choices import Choices
+from edge_inspect.core.notices import Notices
+from edge_inspect.outputs.saved_state import SavedState, recall_choices
 from edge_inspect.settings import Settings, _keys, load_settings
 
 
@@ -45,9 +47,33 @@ def test_every_key_is_documented():
     assert [key for table, key in _keys(Settings) if table and f"`{key}`" not in manual] == []
 
 
+def chosen(log, configured, choices):
+    saved = SavedState(log, Notices(), configured)
+    saved.send(choices)
+    saved.close(time.monotonic() + 60)
+
+
 def test_a_choice_holds_until_the_settings_change(tmp_path):
-    memory = SavedState(tmp_path / "log", {}, Choices("a", 1))
-    memory.send(Status(State.INSPECTING, fabric="b", sensitivity=2))
-    memory.close(1e9)
-    assert SavedState(tmp_path / "log", {}, Choices("a", 1)).choices == Choices("b", 2)
-    assert SavedState(tmp_path / "log", {}, Choices("c", 1)).choices == Choices("c", 2)
+    choices = Choices("b", 2, 0.4, (((640, 480), 0.4),))
+    chosen(tmp_path / "log", Choices("a", 1, 0.5), choices)
+    assert recall_choices(tmp_path / "log", Choices("a", 1, 0.5)) == (choices, "")
+    assert recall_choices(tmp_path / "log", Choices("c", 1, 0.6)) == (Choices("c", 2, 0.6), "")
+
+
+@pytest.mark.parametrize("content", [b"", b"\0" * 99, b"\xff", b'{"configured": {}, "chosen": {"sensitivity": 99}}'])
+def test_damaged_choices_come_from_their_spare_copy_or_are_reported(tmp_path, content):
+    chosen(tmp_path / "log", Choices(), Choices("b", 2, 0.4))
+    (tmp_path / "log.choices").write_bytes(content)
+    choices, trouble = recall_choices(tmp_path / "log", Choices())
+    assert (choices, "spare" in trouble) == (Choices("b", 2, 0.4), True)
+    (tmp_path / "log.choices.spare").unlink()
+    choices, trouble = recall_choices(tmp_path / "log", Choices())
+    assert (choices, "Check them" in trouble) == (Choices(), True)
+
+
+def test_the_choices_of_the_first_release_are_read(tmp_path):
+    (tmp_path / "log.choices").write_text(
+        '{"configured":{"fabric":"a","sensitivity":1,"mm_per_px":null},'
+        '"chosen":{"fabric":"b","sensitivity":2.0,"mm_per_px":0.5}}'
+    )
+    assert recall_choices(tmp_path / "log", Choices("a")) == (Choices("b", 2, 0.5), "")

@@ -24,6 +24,7 @@ _ACTIONS = {
     "fabric": ("ChangeFabric", "name"),
     "sensitivity": ("Sensitivity", "value"),
     "scale": ("Scale", "mm_per_px"),
+    "correct-scale": ("CorrectScale", "mm_per_px"),
     "good": ("GoodCloth", "number"),
 }
 
@@ -53,7 +54,9 @@ def control(
     cancel             Give up a calibration.
     fabric NAME        Change to a saved fabric.
     sensitivity VALUE  From 0.25 to 4.
-    scale MM_PER_PX    Set the scale.
+    scale MM_PER_PX    Set the scale, for the cloth that comes from now on.
+    correct-scale MM_PER_PX
+                       Set it, and also measure this roll again from its start.
     good NUMBER        That defect was good cloth: learn it, and do not grade it.
     """
     from edge_inspect.outputs.control import ask, find_socket

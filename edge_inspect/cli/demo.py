@@ -48,14 +48,18 @@ def _show(weave: Weave) -> Pixels:
     """Run one fabric, and return a strip of its flaws as the inspector saw them."""
     import numpy as np
 
+    from edge_inspect.core.choices import Choices
     from edge_inspect.detect.calibration import Sample, learn
     from edge_inspect.detect.inspector import Inspector
     from edge_inspect.detect.overlay import overlay
     from edge_inspect.fabrics.manager import FabricManager
+    from edge_inspect.inspection.roll_inspection import OpenRoll
     from edge_inspect.outputs.console import Console
     from edge_inspect.simulation.camera import Simulated
     from edge_inspect.simulation.cloth import Fabric, scattered_flaws
-    from edge_inspect.station.loop import Loop, Start
+    from edge_inspect.station.announcer import Announcer
+    from edge_inspect.station.loop import Loop, new_roll
+    from edge_inspect.station.station import Start
 
     click.echo(f"\nCalibrating on good {weave} cloth.")
     good = Simulated(Fabric(WIDTH, weave, seed=1), HEIGHT, ())
@@ -66,7 +70,8 @@ def _show(weave: Weave) -> Pixels:
     fabric = Fabric(WIDTH, weave, seed=2, flaws=scattered_flaws(WIDTH, FLAW_EVERY_PX))
     camera = Simulated(fabric, HEIGHT, range(0, FLAWS * FLAW_EVERY_PX + HEIGHT // 2, SPEED_PX))
     inspector = Inspector(calibration.model)
-    Loop(FabricManager.of(calibration.model, weave), camera, [Console()], start=Start(mm_per_px=MM_PER_PX)).run()
+    start = Start(OpenRoll(new_roll()), choices=Choices(mm_per_px=MM_PER_PX))
+    Loop(FabricManager.of(calibration.model, camera, weave), camera, Announcer([], [Console()]), start).run()
 
     shown = (1, 2, 3) if weave == "woven" else (4, 5, 1)
     frames = [camera.picture(number * FLAW_EVERY_PX - HEIGHT // 2) for number in shown]

@@ -80,9 +80,9 @@ def _text(check: Check) -> str:
 def _pulse(settings: Settings, sure: bool) -> None:
     from edge_inspect.doctor.examination import running_station
     from edge_inspect.doctor.pulse import PULSE_S, pulse
-    from edge_inspect.outputs.gpio import SAFE
+    from edge_inspect.outputs.gpio.signals import OutputLevels
 
-    if not (settings.serial or (settings.gpio and settings.gpio.levels(SAFE))):
+    if not (settings.serial or (settings.gpio and OutputLevels(settings.gpio).active)):
         raise InspectError("there is no output to pulse. Give --config, with [gpio] or [serial] in the file.")
     if running_station(settings):
         raise InspectError("the running station holds the outputs. Stop it first: sudo systemctl stop edge-inspect")

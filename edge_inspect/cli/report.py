@@ -59,6 +59,7 @@ def report(
     if not os.path.isfile(log):  # noqa: PTH113  (Path.is_file raises for a name that cannot be looked up)
         raise InspectError(f"{log}: there is no such file. Give the log that `run --log` kept.")
     with RollReader(log) as reader:
+        reader.hold_still()
         if listing:
             for roll in reader.rolls():
                 click.echo(_line(summarise(reader, roll, settings.grading)))
@@ -82,9 +83,10 @@ def _line(roll: Summary) -> str:
         if roll.grade
         else ""
     )
+    bound = "" if roll.length_known else "at most "
     graded = sum(defect.graded for defect in roll.defects)
     others = f" and {len(roll.defects) - graded} not graded" if len(roll.defects) > graded else ""
     return (
-        f"{roll.number}. {roll.name}: {length}, {int(roll.inspected_share * 1000) / 10}% inspected, "
+        f"{roll.number}. {roll.name}: {length}, {bound}{int(roll.inspected_share * 1000) / 10}% inspected, "
         f"{graded} defect{'s' * (graded != 1)}{others}, {grade or 'no grade'}"
     )

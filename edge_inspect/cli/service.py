@@ -75,18 +75,20 @@ def make_safe(config: Path) -> None:
     from dataclasses import replace
 
     from edge_inspect.core.commands import Commands
-    from edge_inspect.outputs.gpio import SAFE, Gpio
-    from edge_inspect.outputs.saved_state import SavedState
+    from edge_inspect.core.notices import Notices
+    from edge_inspect.outputs.gpio.chip import Gpio
+    from edge_inspect.outputs.gpio.signals import SAFE
+    from edge_inspect.outputs.saved_state import recall_stop
     from edge_inspect.outputs.serial_port import SerialPort
     from edge_inspect.settings import load_settings
 
     settings = load_settings(config)
-    notices: dict[str, str] = {}
+    notices = Notices()
     if settings.gpio:
         Gpio(settings.gpio, Commands(), notices, retrying=True).close(0)
     if settings.serial and settings.log:
         port = SerialPort(settings.serial, Commands(), notices, retrying=True)
-        port.send(replace(SAFE, stop=SavedState(settings.log, notices).stop))
+        port.send(replace(SAFE, stop=recall_stop(settings.log)))
         port.close(time.monotonic() + SERIAL_DRAIN_S)
     for notice in notices.values():
         click.echo(f"Not made safe: {notice}", err=True)

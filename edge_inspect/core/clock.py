@@ -31,3 +31,7 @@ def _agrees_with_battery_clock() -> bool:
     with contextlib.suppress(OSError, ValueError):
         return abs(int(RTC.read_text()) - time.time()) < RTC_SLACK_S
     return False
+
+
+def time_as_name() -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S") + ("" if Clock().is_set() else " (clock not set)")

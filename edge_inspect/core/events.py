@@ -1,100 +1,20 @@
-"""What the loop tells its outputs.
+"""What the station tells its outputs.
 
-Places on the cloth are in pixels, `along` the roll from its start and `across` it from the frame's edge.
-`mm_per_px` turns them into millimetres, where the scale is known.
+Places are in millimetres (see `units`), `along` the roll from its start and `across` it from the frame's edge.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from edge_inspect.core.choices import Choices
+from edge_inspect.core.direction import Direction
+from edge_inspect.core.status import Status
+from edge_inspect.core.units import Size, Span
+from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.result import Box, Kind
 
 if TYPE_CHECKING:
     from edge_inspect.frames import Pixels
-
-EXPIRY_S = 2  # a Status older than this says nothing: the loop may hang
-
-Notices: TypeAlias = dict[str, str]
-"""Trouble by topic. Any thread may set or remove its own, and the loop passes them on in each Status."""
-
-
-class State(StrEnum):
-    STARTING = "starting"
-    UNCALIBRATED = "uncalibrated"
-    CALIBRATING = "calibrating"
-    INSPECTING = "inspecting"
-    BLIND = "blind"
-    FAULT = "fault"
-    ENDED = "ended"
-
-
-class Direction(StrEnum):
-    """Which way the cloth moves in the picture when it runs forwards."""
-
-    UP = "up"
-    DOWN = "down"
-    LEFT = "left"
-    RIGHT = "right"
-
-    @classmethod
-    def of(cls, along_x: bool, sign: float) -> "Direction":
-        return ((cls.UP, cls.DOWN), (cls.LEFT, cls.RIGHT))[along_x][sign < 0]
-
-    @property
-    def along_x(self) -> bool:
-        return self in (Direction.LEFT, Direction.RIGHT)
-
-    @property
-    def sign(self) -> int:
-        """1 if new cloth enters where x or y is highest."""
-        return 1 if self in (Direction.UP, Direction.LEFT) else -1
-
-
-class Cause(StrEnum):
-    """The rule that stopped the machine."""
-
-    STRONG = "strong"
-    KIND = "kind"
-    SIZE = "size"
-    RUNNING = "running"
-    DENSITY = "density"
-    REPEAT = "repeat"
-    BLIND = "blind"
-    UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True, slots=True)
-class Status:
-    """The whole state. Sent at each change, and as a heartbeat."""
-
-    state: State
-    reason: str = ""
-    frames: int = 0
-    dropped: int = 0
-    defects: int = 0
-    """In this roll."""
-    warn: bool = False
-    stop: Cause | None = None
-    """Holds until a reset."""
-    may_run: bool = False
-    """The stop relay's level: false in a stop, and also before inspection begins and after it ends."""
-    notices: Mapping[str, str] = field(default_factory=dict)
-    """Trouble that does not halt inspection, by topic: `lens`, `travel`, `serial`, `log` and so on."""
-    roll: str = ""
-    along_px: int = 0
-    """The middle of the view."""
-    moving: bool = False
-    mm_per_px: float | None = None
-    fabric: str = ""
-    sensitivity: float = 1
-    calibration: float | None = None
-    """How far a calibration has come, from 0 to 1."""
-
-    @property
-    def fault(self) -> bool:
-        return self.state != State.INSPECTING
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,14 +25,18 @@ class Finding:
     """Counts from 1 in each roll."""
     kind: Kind
     score: int
-    along_px: int
-    across_px: int
-    """With `along_px`, its middle."""
-    length_px: int
-    width_px: int
+    along_mm: float
+    across_mm: float
+    """With `along_mm`, its middle."""
+    length_mm: float
+    width_mm: float
     running: bool = False
     graded: bool = True
     """False until it is known to be part of the cloth: it may be a hand."""
+    dismissed: bool = False
+    """Someone looked, and it was good cloth. It is never graded again."""
+    mm_per_px: float | None = None
+    """The scale that it was measured with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +46,6 @@ class Alarm:
     finding: Finding
     frame: int
     box: Box
-    mm_per_px: float | None = None
     picture: "Pixels | None" = field(default=None, compare=False, repr=False)
 
 
@@ -131,26 +54,52 @@ class Revision:
     """More is known about a defect that has had its alarm."""
 
     finding: Finding
-    box: Box | None = None
     picture: "Pixels | None" = field(default=None, compare=False, repr=False)
-    """A better one, if there is any, and where in its frame that was."""
+    """A better one, if there is any."""
 
 
 @dataclass(frozen=True, slots=True)
 class Gap:
     """Cloth that passed unseen."""
 
-    start_px: int
-    end_px: int
+    start_mm: float
+    end_mm: float
     reason: str
+    length_known: bool = True
+    """If not, its ends are only a guess, and may be one place."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reinspected:
     """Cloth of a gap that came back, and was seen after all."""
 
-    start_px: int
-    end_px: int
+    start_mm: float
+    end_mm: float
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """What cloth is inspected with."""
+
+    fabric: str = ""
+    sensitivity: float | None = None
+    mm_per_px: float | None = None
+    scale_guessed: bool = False
+    """The scale was set for frames of another size."""
+    frame_size: Size | None = None
+    limits: DetectionLimits | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """A part of a roll that first passed under one set of conditions."""
+
+    start_mm: float
+    end_mm: float
+    conditions: Conditions
+    seen_mm: float = 0
+    width_mm: float = 0
+    """The mean width that was inspected."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,21 +109,72 @@ class Roll:
     id: str
     name: str
     fabric: str = ""
+    """The one that inspected most of it."""
     mm_per_px: float | None = None
-    start_px: int = 0
-    end_px: int = 0
-    width_px: int = 0
+    """The scale of its newest cloth."""
+    start_mm: float = 0
+    end_mm: float = 0
+    width_mm: float = 0
     """How much of the cloth's width is inspected."""
-    position_px: int = 0
+    position_mm: float = 0
     """The view's rear edge."""
     direction: Direction | None = None
-    estimated_px: int = 0
+    estimated_mm: float = 0
     """How much of the length was guessed, because travel could not be measured."""
     defects: int = 0
     ended: bool = False
+    lapse: str = ""
+    """Why cloth may be passing unseen just now. Until that ends in a gap or in none, the roll cannot pass."""
+    follows: bool = False
+    """It began in the same view in which the roll before it ended."""
+    moving: bool = False
+    stretches: tuple[Stretch, ...] = ()
 
 
-Event: TypeAlias = Status | Alarm | Revision | Gap | Reinspected | Roll
+@dataclass(frozen=True, slots=True)
+class Rescaling:
+    """Another scale for cloth that has passed."""
+
+    parts: tuple[tuple[Span, float | None, float], ...]
+    """Each stretch, with its old and its new scale. The outer ones go on without end."""
+    moves_places: bool
+    """False where an encoder or a fixed speed measured the travel, with no help from the scale."""
+
+    def place(self, along_mm: float) -> float:
+        if not self.moves_places:
+            return along_mm
+        return sum((_held(along_mm, span) - _held(0, span)) * new / (old or 1) for span, old, new in self.parts)
+
+    def gap(self, gap: Gap) -> Gap:
+        return replace(gap, start_mm=self.place(gap.start_mm), end_mm=self.place(gap.end_mm))
+
+    def finding(self, it: Finding) -> Finding:
+        old, new = next((old, new) for span, old, new in self.parts if it.along_mm <= span[1])
+        factor, half_mm = new / (old or 1), it.length_mm / 2
+        spanned_mm = self.place(it.along_mm + half_mm) - self.place(it.along_mm - half_mm)
+        return replace(
+            it,
+            along_mm=self.place(it.along_mm),
+            across_mm=it.across_mm * factor,
+            length_mm=spanned_mm if it.running else it.length_mm * factor,
+            width_mm=it.width_mm * factor,
+            mm_per_px=new,
+        )
+
+
+def _held(value: float, span: Span) -> float:
+    return min(max(value, span[0]), span[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """Someone changed the record of cloth that has passed. Nothing else ever does."""
+
+    text: str
+    rescaling: Rescaling | None = None
+
+
+Event: TypeAlias = Status | Alarm | Revision | Gap | Reinspected | Roll | Correction | Choices
 
 
 class Output(Protocol):

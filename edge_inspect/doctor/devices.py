@@ -11,7 +11,8 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from edge_inspect.doctor.check import Check, Level
-from edge_inspect.outputs.gpio import PI_CHIP_LABELS, GpioSettings
+from edge_inspect.outputs.gpio.chip import PI_CHIP_LABELS
+from edge_inspect.outputs.gpio.settings import GpioSettings
 from edge_inspect.sources.controls import AttachedCamera, Mode
 
 CONSOLES = Path("/sys/class/tty/console/active")

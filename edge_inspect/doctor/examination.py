@@ -7,18 +7,20 @@ from pathlib import Path
 
 import msgspec
 
+from edge_inspect.core.choices import Choices
 from edge_inspect.core.clock import Clock
-from edge_inspect.core.events import State
+from edge_inspect.core.status import State
 from edge_inspect.detect.model import Model
 from edge_inspect.doctor import devices
 from edge_inspect.doctor.check import Check, Level
 from edge_inspect.doctor.diagnostics import ImageDiagnostics, check_diagnostics, diagnose
 from edge_inspect.doctor.speed import Line, check_speed, inspection_rate
 from edge_inspect.errors import InspectError
-from edge_inspect.fabrics.manager import setup_for
+from edge_inspect.fabrics.active import setup_for
 from edge_inspect.fabrics.store import FabricStore
+from edge_inspect.inspection.scales import Scales
 from edge_inspect.outputs.control import Answer, Diagnose, ask
-from edge_inspect.outputs.saved_state import Choices, SavedState
+from edge_inspect.outputs.saved_state import recall_choices
 from edge_inspect.settings import Settings
 from edge_inspect.sources import picamera
 from edge_inspect.sources.opening import attached_cameras, is_camera, open_source, same_camera
@@ -75,7 +77,7 @@ def examine(
         return
     yield Check("picture", Level.OK, f"{diagnostics.name}, {diagnostics.size[0]}x{diagnostics.size[1]}")
     yield from check_diagnostics(diagnostics)
-    scale = mm_per_px or (None if size else choices.mm_per_px)
+    scale = mm_per_px or (None if size else Scales(choices.mm_per_px, choices.scales).at(diagnostics.size).mm_per_px)
     line = Line(settings.travel, scale, m_per_min or settings.travel.m_per_min)
     try:
         yield check_speed(
@@ -118,8 +120,7 @@ def _chosen(settings: Settings) -> tuple[Choices, Model | None]:
     """What the station runs with, or would start with."""
     assert settings.folder and settings.log
     first = Path(settings.detector.model) if settings.detector.model else None
-    configured = Choices(first.stem if first else "", settings.detector.sensitivity, settings.camera.mm_per_px)
-    choices = SavedState(settings.log, {}, configured).choices
+    choices, _ = recall_choices(settings.log, settings.choices)
     return choices, FabricStore(settings.folder / "fabrics", first).load(choices.fabric) if choices.fabric else None
 
 

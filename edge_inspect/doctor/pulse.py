@@ -6,9 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edge_inspect.core.commands import Commands
-from edge_inspect.core.events import Output, State, Status
+from edge_inspect.core.events import Output
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import State, Status
 from edge_inspect.errors import InspectError
-from edge_inspect.outputs.gpio import SAFE, Gpio
+from edge_inspect.outputs.gpio.chip import Gpio
+from edge_inspect.outputs.gpio.signals import SAFE
 from edge_inspect.outputs.serial_port import SerialPort
 from edge_inspect.settings import Settings
 
@@ -24,7 +27,7 @@ _STEPS = {
 def pulse(settings: Settings, say: Callable[[str], None]) -> None:
     """Through the station's own outputs, so that polarity is tested too. They are left safe."""
     commands, outputs, pins = Commands(), list[Output](), settings.gpio.pins if settings.gpio else {}
-    notices: dict[str, str] = {}
+    notices = Notices()
 
     def hold(status: Status, seconds: float) -> None:
         for tick in range(round(seconds / REFRESH_S)):

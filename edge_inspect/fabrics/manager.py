@@ -1,176 +1,202 @@
-"""The model in use. Loading, calibrating and extending run on a thread, while the loop goes on."""
+"""Changing the fabric in use, while inspection goes on.
 
-import contextlib
-import queue
-import threading
+All of this runs on the station's thread. Each command is a generator that yields while its job runs elsewhere.
+"""
+
+import functools
 import time
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from edge_inspect.core.commands import Reply
-from edge_inspect.detect.inspector import Inspector, checked_sensitivity
+from edge_inspect.core import commands as asked
+from edge_inspect.core.commands import Answer, Reply, checked_name
+from edge_inspect.core.units import Size
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
+from edge_inspect.fabrics.active import ActiveFabric
+from edge_inspect.fabrics.jobs import FabricJobs
 from edge_inspect.fabrics.store import FabricStore
 from edge_inspect.frames import Pixels
 from edge_inspect.sources.source import Setup, Source
 
+if TYPE_CHECKING:
+    from edge_inspect.detect.calibration import Sample
+
 RETRY_S = 2
-LONGEST_CALIBRATION_S = 3600
+MAX_CALIBRATION_S = 3600
+
+Done = TypeVar("Done")
+Task: TypeAlias = Generator[None, None, Done]
+FabricCommand: TypeAlias = asked.Calibrate | asked.ChangeFabric | asked.Sensitivity | asked.Adjust
 
 
-@dataclass(frozen=True)
-class ActiveFabric:
-    """Replaced whole, so the loop sees the old one or the new one."""
-
-    name: str = ""
-    sensitivity: float = 1
-    inspector: Inspector | None = None
-    trouble: str = ""
-    calibrating: bool = False
-    setup: Setup = Setup()  # noqa: RUF009  (it is frozen)
-    adjusted: bool = False
-    """The camera was set by hand. The inspector did not learn such pictures, so it must not judge them."""
-
-
-def setup_for(model: Model) -> Setup:
-    return Setup((model.width, model.height), model.camera, model.bits, not model.colour)
+@dataclass
+class _Calibration:
+    progress: float = 0
+    cancelled: bool = False
+    offered: tuple[Pixels, Mapping[str, float]] | None = None
 
 
 class FabricManager:
     """`size` is what to ask of the camera for a calibration; without it, the size in use is kept."""
 
-    def __init__(
-        self, store: FabricStore, sensitivity: float = 1, threads: int = 1, size: tuple[int, int] | None = None
-    ) -> None:
-        self.store, self._threads, self._size = store, threads, size
-        self.active = ActiveFabric(sensitivity=checked_sensitivity(sensitivity), setup=Setup(size))
-        self.progress = 0.0
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], str], Reply] | None] = queue.SimpleQueue()
-        self._offered: queue.Queue[tuple[Pixels, Mapping[str, float]]] = queue.Queue(1)
-        self._cancelled = threading.Event()
+    def __init__(self, jobs: FabricJobs, active: ActiveFabric, camera: Source, size: Size | None = None) -> None:
+        self.active = active
+        self._jobs, self._camera, self._size = jobs, camera, size
+        self._tasks: deque[tuple[Task[str], Reply | None]] = deque()
+        self._calibration: _Calibration | None = None
+        self._now_s = self._retry_s = 0.0
+        self._mm_per_px: float | None = None
 
     @classmethod
-    def of(cls, model: Model, name: str = "fabric", sensitivity: float = 1, threads: int = 1) -> "FabricManager":
+    def of(cls, model: Model, camera: Source, name: str = "fabric") -> "FabricManager":
         """With this model in use, and nothing on disk."""
-        fabrics = cls(FabricStore(), sensitivity, threads)
-        fabrics.choose(fabrics.store.save(name, model))
-        return fabrics
+        jobs = FabricJobs(FabricStore())
+        return cls(jobs, jobs.save(name, model, 1), camera)
 
-    def start(self) -> None:
-        threading.Thread(target=self._work, name="fabrics", daemon=True).start()
+    @property
+    def calibrating(self) -> bool:
+        return self._calibration is not None
 
-    def close(self) -> None:
-        self._cancelled.set()
-        self._jobs.put(None)
+    @property
+    def progress(self) -> float | None:
+        return self._calibration.progress if self._calibration else None
 
-    def later(self, job: Callable[[], str], reply: Reply) -> None:
-        """Run one of the methods below on the thread."""
-        if self.active.calibrating:
+    def check_idle(self) -> None:
+        if self._calibration:
             raise InspectError("a calibration is under way. Wait for it, or cancel it.")
-        self._jobs.put((job, reply))
 
-    def offer(self, pixels: Pixels, camera: Mapping[str, float]) -> None:
-        """A frame for the calibration, passed over if that is still busy with the last."""
-        with contextlib.suppress(queue.Full):
-            self._offered.put_nowait((pixels, camera))
+    def obey(self, command: FabricCommand, reply: Reply) -> None:
+        self.check_idle()
+        match command:
+            case asked.Calibrate(name, seconds, keep_camera):
+                task = self._calibrate(checked_name(name) or time.strftime("%Y-%m-%d %H.%M.%S"), seconds, keep_camera)
+            case asked.ChangeFabric(name):
+                task = self._choose(name)
+            case asked.Sensitivity(value):
+                task = self._set_sensitivity(value)
+            case asked.Adjust(control, value):
+                task = self._adjust(control, value)
+        self._tasks.append((task, reply))
+
+    def learn_as_good(self, pixels: Pixels, box: Box, reply: Reply) -> None:
+        self._tasks.append((self._extend(pixels, box), reply))
+
+    def offer(self, pixels: Pixels) -> None:
+        """A frame for the calibration, which takes the newest whenever it is free."""
+        if self._calibration:
+            self._calibration.offered = pixels, dict(self._camera.settings)
 
     def cancel(self) -> str:
-        if not self.active.calibrating:
+        if not self._calibration:
             raise InspectError("no calibration is under way.")
-        self._cancelled.set()
+        self._calibration.cancelled = True
         return "Cancelled the calibration."
 
-    def choose(self, name: str) -> str:
-        self._use(name, self.store.load(name), self.active.sensitivity)
+    def advance(self, now_s: float, mm_per_px: float | None) -> list[Answer]:
+        """Go on with the oldest command, if its job is done. The scale is for a calibration's summary."""
+        self._now_s, self._mm_per_px = now_s, mm_per_px
+        if self.active.trouble and not self._tasks and now_s >= self._retry_s:
+            self._tasks.append((self._retry(), None))
+        if not self._tasks:
+            return []
+        outcome: str | Exception
+        try:
+            next(self._tasks[0][0])
+            return []
+        except StopIteration as done:
+            outcome = done.value
+        except Exception as error:  # whoever asked is told, and the station lives on
+            outcome = error
+        _, reply = self._tasks.popleft()
+        return [Answer(reply, outcome)] if reply else []
+
+    def close(self) -> list[Answer]:
+        tasks, self._tasks = self._tasks, deque()
+        return [Answer(reply, InspectError("the inspector ended before it was done.")) for _, reply in tasks if reply]
+
+    def _run(self, job: Callable[[], Done]) -> Task[Done]:
+        future = self._jobs.start(job)
+        while not future.done():
+            yield
+        return future.result()
+
+    def _use(self, active: ActiveFabric) -> None:
+        if active.setup != self.active.setup:
+            self._camera.change(active.setup)
+        self.active = active
+
+    def _choose(self, name: str) -> Task[str]:
+        self._use((yield from self._run(functools.partial(self._jobs.load, name, self.active.sensitivity))))
         return f"The fabric is now {name}."
 
-    def insist_on(self, name: str) -> None:
-        """As `choose`, but a model that cannot be loaded is shown as trouble and tried again."""
-        try:
-            self.choose(name)
-        except InspectError as error:
-            self.active = replace(self.active, name=name, trouble=str(error))
+    def _retry(self) -> Task[str]:
+        before, self._retry_s = self.active, self._now_s + RETRY_S
+        loaded = yield from self._run(lambda: self._jobs.load_or_wait(before.name, before.sensitivity, self._size))
+        self._use(replace(before, trouble=loaded.trouble) if loaded.trouble else loaded)
+        return ""
 
-    def set_sensitivity(self, value: float) -> str:
-        inspector = self.active.inspector and Inspector(
-            self.active.inspector.model, self._threads, checked_sensitivity(value)
-        )
-        self.active = replace(self.active, sensitivity=checked_sensitivity(value), inspector=inspector)
+    def _set_sensitivity(self, value: float) -> Task[str]:
+        self._use((yield from self._run(functools.partial(self._jobs.with_sensitivity, self.active, value))))
         return f"The sensitivity is now {value:g}."
 
-    def adjust(self, source: Source, control: str, value: float) -> str:
-        before = self.active
-        if control not in source.ranges:
-            raise InspectError(f"{source.name}: it has no control {control!r}.")
-        self.active = replace(before, adjusted=True)  # before any such frame comes
-        try:
-            source.adjust(**{control: value})
-        except InspectError:
-            self.active = before
-            raise
-        camera = dict(source.settings)
-        suits = before.inspector is not None and camera == before.inspector.model.camera
-        self.active = replace(before, adjusted=not suits, setup=replace(before.setup, camera=camera))
-        return f"The {control.replace('_', ' ')} is now {camera[control]:g}."
-
-    def extend(self, pixels: Pixels) -> str:
-        from edge_inspect.detect.calibration import extend
-
-        if not self.active.inspector:
-            raise InspectError("there is no model to add it to. Calibrate first.")
-        try:
-            model = extend(self.active.inspector.model, [pixels])
-        except InspectError as error:
-            raise InspectError(f"it is out of the grade, but was not learnt: {error}") from error
-        name, inspector = (
-            self.store.save(self.active.name, model),
-            Inspector(model, self._threads, self.active.sensitivity),
-        )
-        self.active = replace(self.active, name=name, inspector=inspector)
+    def _extend(self, pixels: Pixels, box: Box) -> Task[str]:
+        self._use((yield from self._run(functools.partial(self._jobs.extend, self.active, pixels, box))))
         return f"Added it to {self.active.name} as good cloth."
 
-    def calibrate(self, name: str, seconds: float | None, camera: Mapping[str, float]) -> str:
-        from edge_inspect.detect.calibration import Sample, learn
-        from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
-
-        before, sample = self.active, Sample()
-        self.store.check(name)
-        self.progress, self._offered = 0, queue.Queue(1)
-        self._cancelled.clear()
-        self.active = replace(before, calibrating=True, setup=Setup(self._size or before.setup.size, camera))
-        end_s = time.monotonic() + (seconds or LONGEST_CALIBRATION_S)
+    def _adjust(self, control: str, value: float) -> Task[str]:
+        before, camera = self.active, self._camera
+        if control not in camera.ranges:
+            raise InspectError(f"{camera.name}: it has no control {control!r}.")
+        self.active = replace(before, adjusted=True)  # before any such frame comes
         try:
-            while not (sample.enough or time.monotonic() > end_s or self._cancelled.is_set()):
-                with contextlib.suppress(queue.Empty):
-                    pixels, camera = self._offered.get(timeout=0.1)
-                    sample.add(pixels)
-                    self.progress = min(sample.views / ENOUGH_VIEWS, 1)
-            calibration = None if self._cancelled.is_set() else learn(sample, camera=camera)
-            if calibration is None or self._cancelled.is_set():
-                raise InspectError("the calibration was cancelled.")
-            self._use(self.store.save(name, calibration.model), calibration.model, before.sensitivity)
-        except Exception:
+            yield from self._run(lambda: camera.adjust(**{control: value}))
+        finally:
             self.active = before
+        settings = dict(camera.settings)
+        suits = before.model is not None and settings == before.model.camera
+        self._use(replace(before, adjusted=not suits, setup=replace(before.setup, camera=settings)))
+        return f"The {control.replace('_', ' ')} is now {settings[control]:g}."
+
+    def _calibrate(self, name: str, seconds: float | None, keep_camera: bool | None) -> Task[str]:
+        before, jobs = self.active, self._jobs
+        jobs.store.check(name)
+        keep = before.adjusted if keep_camera is None else keep_camera
+        setup = Setup(self._size or before.setup.size, dict(self._camera.settings) if keep else {})
+        # What a camera chose when it was opened may be from before it was aimed.
+        if setup != before.setup or (not keep and self._camera.ranges):
+            self._camera.change(setup)
+        self.active, self._calibration = replace(before, setup=setup), _Calibration()
+        try:
+            sample = yield from self._run(jobs.new_sample)
+            settings = yield from self._collect(sample, self._calibration, self._now_s + (seconds or MAX_CALIBRATION_S))
+            learnt = yield from self._run(lambda: jobs.learn(sample, before.model, settings))
+            _check_not_cancelled(self._calibration)
+            saved = yield from self._run(lambda: jobs.save(name, learnt.model, before.sensitivity))
+        except Exception:
+            self._use(before)
             raise
-        return "\n".join([*calibration.summary(), f"The fabric is now {self.active.name}."])
+        finally:
+            self._calibration = None
+        self._use(saved)
+        return "\n".join([*learnt.summary(self._mm_per_px), f"The fabric is now {self.active.name}."])
 
-    def _use(self, name: str, model: Model, sensitivity: float) -> None:
-        self.active = ActiveFabric(
-            name, sensitivity, Inspector(model, self._threads, sensitivity), setup=setup_for(model)
-        )
+    def _collect(self, sample: "Sample", calibration: _Calibration, end_s: float) -> Task[Mapping[str, float]]:
+        """Returns the camera's settings."""
+        settings = self.active.setup.camera
+        while calibration.progress < 1 and self._now_s <= end_s and not calibration.cancelled:
+            if calibration.offered:
+                (pixels, settings), calibration.offered = calibration.offered, None
+                calibration.progress = yield from self._run(functools.partial(self._jobs.add, sample, pixels))
+            else:
+                yield
+        _check_not_cancelled(calibration)
+        return settings
 
-    def _work(self) -> None:
-        while True:
-            try:
-                if (waiting := self._jobs.get(timeout=RETRY_S)) is None:
-                    return
-            except queue.Empty:
-                if self.active.trouble:
-                    self.insist_on(self.active.name)
-                continue
-            job, reply = waiting
-            try:
-                reply.set_result(job())
-            except Exception as error:  # whoever asked is told, and the thread lives on
-                reply.set_exception(error)
+
+def _check_not_cancelled(calibration: _Calibration) -> None:
+    if calibration.cancelled:
+        raise InspectError("the calibration was cancelled.")

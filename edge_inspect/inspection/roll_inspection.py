@@ -1,180 +1,214 @@
-"""The watch over one roll: from judged frames to events. It has no threads, no clock and no devices."""
+"""Roll after roll under one camera: from judged frames to each roll's record."""
 
-import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import cv2
-import numpy as np
-
-from edge_inspect.core.events import Alarm, Cause, Event, Finding, Gap, Notices, Revision, Roll
-from edge_inspect.detect.result import Box, Reason, Result
-from edge_inspect.frames import Pixels
+from edge_inspect.core.events import Conditions, Correction, Finding, Gap, Roll
+from edge_inspect.core.notices import Topic
+from edge_inspect.core.units import Size, middle, size
+from edge_inspect.detect.result import Result
+from edge_inspect.inspection.camera_view import CameraView
 from edge_inspect.inspection.coverage import Coverage
-from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
-from edge_inspect.inspection.track import size
-from edge_inspect.inspection.tracking import STRONG_SCORE, Tracker
-from edge_inspect.motion.estimator import Observation
-from edge_inspect.motion.settings import TravelSettings
-from edge_inspect.motion.travel import Travel, View
+from edge_inspect.inspection.lapse import Hindrance, Window
+from edge_inspect.inspection.ledger import Ledger
+from edge_inspect.inspection.line_settings import LineSettings
+from edge_inspect.inspection.register import DefectRegister, Outcome
+from edge_inspect.inspection.scales import Scales
+from edge_inspect.motion.estimator import MIN_INTERVAL_S
+from edge_inspect.motion.observation import Observation
 
-PICTURE_PX, PICTURE_MARGIN_PX = 160, 48
-KEPT_FRAME_BYTES = 24 << 20
-TROUBLE_S = 2  # a notice stays this long, so that it does not flicker
-OUTRUN, NO_FRAMES = "the cloth outran the camera", "no frames"
+WAS_OFF = "the inspector was off"
 
 
 @dataclass(frozen=True)
-class LineSettings:
-    """What the watch knows of the machine. `pulses` and `turns` read the encoder and the revolution sensor."""
+class OpenRoll:
+    """A roll to begin, or to go on with after a restart."""
 
-    travel: TravelSettings = field(default_factory=TravelSettings)
-    warn: WarnLimits = field(default_factory=WarnLimits)
-    stop: StopLimits = field(default_factory=StopLimits)
-    strong_score: int = STRONG_SCORE
-    timeout_s: float = 0.7
-    """This long without a new frame is a fault."""
-    pulses: Callable[[], int] = int
-    turns: Callable[[], list[float]] = list
-    """When the sensor fired since the last call, on the frames' clock."""
-
-
-@dataclass
-class Outcome:
-    events: list[Event] = field(default_factory=list)
-    warn: bool = False
-    stop: Cause | None = None
-
-
-def new_roll(name: str, mm_per_px: float | None = None) -> Roll:
-    return Roll(uuid.uuid4().hex, name, mm_per_px=mm_per_px)
+    roll: Roll
+    defects: Sequence[Finding] = ()
+    """Its latest."""
+    earlier_defects: Sequence[Finding] = ()
+    """Those at the end of the roll before it, in this roll's places."""
+    resumed: bool = False
 
 
 class RollInspection:
-    """`roll` is new, or goes on after a restart with its latest defects in `known`."""
-
-    def __init__(self, machine: LineSettings, roll: Roll, known: Sequence[Finding] = ()) -> None:
-        self.view: View | None = None
-        self.frames: dict[int, Pixels] = {}
-        """The frames of the latest defects, by number."""
-        self._machine, self._roll = machine, roll
-        self._travel = Travel(
-            machine.travel, roll.mm_per_px, machine.pulses, position=roll.position_px, direction=roll.direction
-        )
-        self._tracker = Tracker(machine.strong_score, roll.defects, known)
-        revolution_px = (machine.travel.revolution_mm or 0) / (roll.mm_per_px or 1)
-        self._rules = Rules(machine.warn, machine.stop, machine.strong_score, Revolutions(revolution_px))
-        for finding in known:
-            self._rules.judge(finding, roll.mm_per_px)
-        self._coverage = Coverage(roll.start_px, roll.end_px)
-        self._width_px, self._estimated_px = float(roll.width_px), float(roll.estimated_px)
-        self._guessed_px = self._time_s = 0.0
-        self._unseen, self._trouble, self._trouble_until_s = "", "", 0.0
-
-    @property
-    def defects(self) -> int:
-        return self._tracker.count
+    def __init__(self, settings: LineSettings, start: OpenRoll, scales: Scales, time_s: float = 0) -> None:
+        roll = start.roll
+        self.ledger = Ledger(Coverage(roll.stretches, roll.estimated_mm), settings.timeout_s, time_s)
+        self.register = DefectRegister(settings, roll.defects, start.defects, start.earlier_defects)
+        self.scales = scales
+        self._settings, self._roll, self._time_s = settings, roll, time_s
+        self._camera: CameraView | None = None
+        self._frame_size = roll.stretches[-1].conditions.frame_size if roll.stretches else None
+        self._fabric = Conditions()
 
     @property
     def roll(self) -> Roll:
+        coverage, camera = self.ledger.coverage, self._camera
+        newest = coverage.stretches[-1].conditions if coverage.stretches else self.conditions
         return replace(
             self._roll,
-            start_px=self._coverage.start_px,
-            end_px=self._coverage.end_px,
-            width_px=round(self._width_px),
-            position_px=round(self.view.position) if self.view else self._roll.position_px,
-            direction=self._travel.settled,
-            estimated_px=round(self._estimated_px),
-            defects=self.defects,
+            fabric=coverage.fabric or self._fabric.fabric,
+            mm_per_px=newest.mm_per_px,
+            start_mm=coverage.span[0],
+            end_mm=coverage.span[1],
+            width_mm=coverage.width_mm,
+            position_mm=self._position_mm,
+            direction=camera.direction if camera else self._roll.direction,
+            estimated_mm=coverage.estimated_mm,
+            defects=self.register.count,
+            lapse=self.ledger.open_reason,
+            moving=self.moving,
+            stretches=tuple(coverage.stretches),
         )
 
     @property
-    def notices(self) -> Notices:
-        notices = {"travel": self._trouble} if self._time_s < self._trouble_until_s else {}
-        if marks := self._tracker.lens:
-            box = marks[0].box
-            notices["lens"] = f"Dirty lens: a mark at {box.x},{box.y} stays put while the cloth moves. Clean it."
+    def conditions(self) -> Conditions:
+        """What new cloth is inspected with."""
+        return self._camera.conditions if self._camera else replace(self._fabric, mm_per_px=self.scales.latest)
+
+    @property
+    def along_mm(self) -> float:
+        """The middle of the view."""
+        window = self._window
+        return middle(window.along) if window else self._position_mm
+
+    @property
+    def moving(self) -> bool:
+        return bool(self._camera and self._camera.view and self._camera.view.moving)
+
+    @property
+    def notices(self) -> dict[Topic, str]:
+        notices, now = self._camera.notices if self._camera else {}, self.conditions
+        if now.scale_guessed and now.frame_size:
+            notices[Topic.SCALE] = (
+                f"The scale was not set for frames of {now.frame_size[0]}x{now.frame_size[1]}. Lengths are "
+                f"estimates, at {now.mm_per_px:g} mm a pixel, and the roll cannot pass. Measure the scale."
+            )
         return notices
 
-    def describe(self, fabric: str, mm_per_px: float | None) -> None:
-        self._roll = replace(self._roll, fabric=fabric, mm_per_px=mm_per_px)
-        self._travel.mm_per_px = mm_per_px
-
-    def see(self, frame: int, pixels: Pixels, time_s: float, result: Result | None, *, still: bool = False) -> Outcome:
-        """Take in a frame. Without a result it was not inspected, and only tells of the travel."""
-        seeing = result is not None and result.reason is None
-        marks = self._tracker.marks(result.defects) if result else []
-        view = self._advance(Observation(pixels, time_s, result.cloth if result and seeing else None, still, marks))
-        if not (result and seeing):
-            self._unseen = f"blind: {result.reason}" if result else "not inspecting"
-            return Outcome()
-        if abs(view.step) > 0 or not self._width_px:
-            width = size(view.spans(result.cloth)[1])
-            self._width_px += (width - self._width_px) * (0.05 if self._width_px and self._travel.settled else 1)
-        self._estimated_px, self._guessed_px = self._estimated_px + abs(self._guessed_px), 0
-        outcome = self._judge(self._tracker.update(frame, pixels, result.defects, view))
-        first = round(view.position)
-        outcome.events += self._coverage.see(first, first + view.length, self._unseen or OUTRUN)
-        self._unseen = ""
-        return outcome
-
-    def miss(self, *, still: bool = False) -> None:
-        """No frame came. A still that cannot be read is one view of cloth."""
-        self._unseen = NO_FRAMES
-        if still and self.view:
-            self.view = replace(self.view, position=self._travel.skip(self.view.length))
-
-    def dismiss(self, number: int) -> Outcome:
-        return self._judge(self._tracker.dismiss(number))
-
-    def finish(self) -> Outcome:
-        outcome = self._judge(self._tracker.finish())
-        outcome.stop = outcome.stop if self.view and self.view.moving else None
-        if self._unseen and self.view and self._unseen != f"blind: {Reason.NO_CLOTH}":  # as every roll ends
-            first = round(self.view.position)
-            self._estimated_px += abs(self._guessed_px)
-            gaps, end_px = self._coverage.reach(first, first + self.view.length, self._unseen), self._coverage.end_px
-            outcome.events += gaps or ([Gap(end_px, end_px, self._unseen)] if self._unseen == NO_FRAMES else [])
-        return outcome
-
-    def resumed(self) -> list[Event]:
+    def resume(self) -> Outcome:
         """How much cloth passed while the program was off is not known, but the place is."""
-        end_px = self._coverage.end_px
-        return [Gap(end_px, end_px, "the inspector was off")] if end_px else []
+        place_mm = self.ledger.coverage.span[1]
+        return Outcome([Gap(place_mm, place_mm, WAS_OFF, length_known=False)])
 
-    def _advance(self, observation: Observation) -> View:
-        view = self.view = self._travel.advance(observation)
-        for turned_s in self._machine.turns():
-            late = min(max((observation.time_s - turned_s) / max(observation.time_s - self._time_s, 1e-3), -1), 1)
-            self._rules.revolutions.mark(view.position - late * view.step)
-        self._time_s = observation.time_s
-        if self._travel.trouble:
-            self._trouble, self._trouble_until_s = self._travel.trouble, observation.time_s + TROUBLE_S
-        # A guess made while blind is taken back if the key frame turns up again.
-        if not observation.still and (not view.measured or self._guessed_px):
-            self._guessed_px += view.step
-        return view
+    def use_fabric(self, fabric: Conditions) -> None:
+        """Its name, sensitivity and limits."""
+        self._fabric = fabric
+        self._place(self._position_mm)
 
-    def _judge(self, events: list[Alarm | Revision]) -> Outcome:
-        outcome = Outcome()
-        for event in events:
-            warn, stop = self._rules.judge(event.finding, self._roll.mm_per_px)
-            outcome.warn, outcome.stop = outcome.warn or warn, outcome.stop or stop
-            if event.picture is not None:
-                self._keep(event.finding.number, event.picture)
-                event = replace(event, picture=_cut_out(event.picture, event.box)) if event.box else event
-            outcome.events.append(replace(event, mm_per_px=self._roll.mm_per_px) if isinstance(event, Alarm) else event)
+    def see(self, observation: Observation, judgement: Result | Hindrance, turns_s: Sequence[float] = ()) -> Outcome:
+        """Take in a frame. One that was not judged still tells of the travel. `turns_s` are the knitter's sensor's."""
+        result = judgement if isinstance(judgement, Result) else None
+        outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]))
+        camera, before_mm = self._camera, self._position_mm
+        assert camera
+        camera.follow(observation._replace(cloth=result.cloth if result else None), result)
+        self._mark_turns(turns_s, observation.time_s, before_mm)
+        if isinstance(judgement, Hindrance):
+            self.ledger.miss(observation.time_s, judgement, camera.window)
+            return outcome
+        if self.ledger.roll_is_empty(observation.time_s):
+            self._place(0)
+        window = camera.window
+        assert window
+        covered = self.ledger.see(observation.time_s, window)
+        if not camera.direction and len(self.ledger.coverage.stretches) == 1:
+            self.ledger.coverage.set_width(window.width_mm)
+        sightings = camera.track(observation.frame or 0, observation.pixels, judgement)
+        entered = self.register.enter(sightings, size(window.along), observation.pixels)
+        return replace(entered, events=[*outcome.events, *entered.events, *covered])
+
+    def skip_still(self, time_s: float, hindrance: Hindrance) -> None:
+        if self._camera:
+            self._camera.skip()
+        self.ledger.miss(time_s, hindrance, self._window)
+
+    def set_scale(self, mm_per_px: float, *, whole_roll: bool) -> Outcome:
+        """A roll that had no scale takes its first one from its start."""
+        self.scales.set(self._frame_size, mm_per_px)
+        return self._rescale() if whole_roll or self._lacks_scale() else self._placed()
+
+    def end_roll(self) -> Outcome:
+        """Also when the program ends, and the roll stays open."""
+        window = self._window
+        outcome = (
+            self.register.enter(self._camera.end_roll(), size(window.along)) if self._camera and window else Outcome()
+        )
+        outcome.events += self.ledger.end_roll()
+        outcome.stop = outcome.stop if self.moving else None
         return outcome
 
-    def _keep(self, number: int, pixels: Pixels) -> None:
-        self.frames[number] = pixels
-        while len(self.frames) > max(KEPT_FRAME_BYTES // pixels.nbytes, 1):
-            del self.frames[next(iter(self.frames))]
+    def begin_roll(self, roll: Roll) -> None:
+        """After `end_roll`. It begins with the cloth that is in view."""
+        origin_mm = self._position_mm
+        self._roll = replace(roll, follows=True, direction=self._roll.direction)
+        if self._camera:
+            self._camera.begin_roll()
+        self.register = self.register.next_roll(origin_mm)
+        self.ledger.begin_roll(origin_mm)
+        self._place(0)
 
+    @property
+    def _position_mm(self) -> float:
+        return self._camera.position_mm if self._camera else self._roll.position_mm
 
-def _cut_out(pixels: Pixels, box: Box) -> Pixels:
-    x, y = max(box.x - PICTURE_MARGIN_PX, 0), max(box.y - PICTURE_MARGIN_PX, 0)
-    part = pixels[y : box.y + box.height + PICTURE_MARGIN_PX, x : box.x + box.width + PICTURE_MARGIN_PX]
-    scale = min(PICTURE_PX / max(part.shape[:2]), 1)
-    shape = [max(round(side * scale), 1) for side in part.shape[1::-1]]
-    return np.asarray(cv2.resize(part, shape))
+    @property
+    def _window(self) -> Window | None:
+        return self._camera.window if self._camera else None
+
+    def _fit_camera(self, frame_size: Size) -> Outcome:
+        """Frames of another size are another camera's, as far as travel and tracks go."""
+        old = self._camera
+        if old and frame_size == self._frame_size:
+            return Outcome()
+        position_mm, direction = self._position_mm, old.direction if old else self._roll.direction
+        self._frame_size = frame_size
+        self._camera = CameraView(self._settings.travel, self._settings.strong_score, direction, tied=old is None)
+        self._place(position_mm)
+        outcome = self._rescale() if self.scales.latest and self._lacks_scale() else Outcome()
+        self.register.assign_tracks(self._camera.remember)
+        return outcome
+
+    def _lacks_scale(self) -> bool:
+        return any(stretch.conditions.mm_per_px is None for stretch in self.ledger.coverage.stretches)
+
+    def _with_scale(self, conditions: Conditions) -> Conditions:
+        scale = self.scales.at(conditions.frame_size or self._frame_size)
+        return replace(conditions, mm_per_px=scale.mm_per_px, scale_guessed=scale.guessed)
+
+    def _place(self, position_mm: float) -> None:
+        if self._camera:
+            conditions = self._with_scale(replace(self._fabric, frame_size=self._frame_size))
+            self._camera.place(position_mm, self.ledger.coverage.stretches, conditions)
+        else:
+            self._roll = replace(self._roll, position_mm=position_mm)
+
+    def _placed(self) -> Outcome:
+        self._place(self._position_mm)
+        return Outcome()
+
+    def _rescale(self) -> Outcome:
+        coverage = self.ledger.coverage
+        if not coverage.stretches:
+            return self._placed()
+        olds = dict.fromkeys(
+            f"{it.conditions.mm_per_px:g}" if it.conditions.mm_per_px else "none" for it in coverage.stretches
+        )
+        moves_places = self._settings.travel.by in ("pictures", "frames")
+        rescaling = coverage.rescale(self._with_scale, moves_places=moves_places)
+        self.register.rescale(rescaling)
+        self._place(rescaling.place(self._position_mm))
+        if window := self._window:
+            self.ledger.relocate(window)
+        text = (
+            f"The scale was set to {self.scales.latest:g} mm a pixel from the roll's start. It was {', '.join(olds)}."
+        )
+        return Outcome([Correction(text, rescaling)])
+
+    def _mark_turns(self, turns_s: Sequence[float], time_s: float, before_mm: float) -> None:
+        position_mm, interval_s, self._time_s = self._position_mm, max(time_s - self._time_s, MIN_INTERVAL_S), time_s
+        for turned_s in turns_s:
+            frames_ago = min(max((time_s - turned_s) / interval_s, -1), 1)
+            self.register.revolutions.mark(position_mm - frames_ago * (position_mm - before_mm))

@@ -2,15 +2,19 @@
 
 import bisect
 from collections import deque
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
 
-from edge_inspect.core.events import Cause, Finding
+from edge_inspect.core.events import Finding, Rescaling
 from edge_inspect.core.section import Positive, Section
+from edge_inspect.core.status import Cause
 from edge_inspect.detect.result import Kind
 
+STRONG_SCORE = 3000
 REMEMBERED = 1000
+MIN_REVOLUTION_MM, MIN_REVOLUTION_SHARE = 32, 0.25  # of the last one
 SAME_ANGLE = 5 / 360
 RUNS_ON = 3  # a running defect that was not fixed stops again after this many times its length at the first stop
 
@@ -48,22 +52,27 @@ class StopLimits(Limits):
 class Revolutions:
     """Turns a place on the cloth into revolutions of a circular knitter."""
 
-    def __init__(self, length_px: float | None = None) -> None:
-        self._length_px = length_px
+    def __init__(self, length_mm: float | None = None) -> None:
+        self._length_mm = length_mm
         self._marks: deque[float] = deque(maxlen=64)
 
-    def mark(self, along_px: float) -> None:
+    def mark(self, along_mm: float) -> None:
         """The once-per-revolution input fired here. Rocking over the sensor gives no new revolution."""
         marks = self._marks
-        if not marks or along_px - marks[-1] > ((marks[-1] - marks[-2]) / 4 if len(marks) > 1 else 64):
-            marks.append(along_px)
+        if not marks or along_mm - marks[-1] > (
+            (marks[-1] - marks[-2]) * MIN_REVOLUTION_SHARE if len(marks) > 1 else MIN_REVOLUTION_MM
+        ):
+            marks.append(along_mm)
 
-    def at(self, along_px: float) -> float | None:
+    def move(self, place: Callable[[float], float]) -> None:
+        self._marks = deque(map(place, self._marks), self._marks.maxlen)
+
+    def at(self, along_mm: float) -> float | None:
         marks = self._marks
         if len(marks) < 2:
-            return along_px / self._length_px if self._length_px else None
-        i = min(max(bisect.bisect(marks, along_px) - 1, 0), len(marks) - 2)
-        return i + (along_px - marks[i]) / (marks[i + 1] - marks[i])
+            return along_mm / self._length_mm if self._length_mm else None
+        i = min(max(bisect.bisect(marks, along_mm) - 1, 0), len(marks) - 2)
+        return i + (along_mm - marks[i]) / (marks[i + 1] - marks[i])
 
 
 class Rules:
@@ -74,9 +83,9 @@ class Rules:
         self._warn, self._stop, self._strong_score = warn, stop, strong_score
         self._findings: dict[int, Finding] = {}
         self._warned: set[int] = set()
-        self._stopped: dict[int, tuple[int, int]] = {}  # its length at the first stop, and at the last
+        self._stopped: dict[int, tuple[float, float]] = {}  # its length at the first stop, and at the last
 
-    def judge(self, finding: Finding, mm_per_px: float | None) -> tuple[bool, Cause | None]:
+    def judge(self, finding: Finding) -> tuple[bool, Cause | None]:
         """Whether to warn now, and why to stop now, given the latest that is known of a defect."""
         number = finding.number
         self._findings.pop(number, None)
@@ -86,48 +95,51 @@ class Rules:
             del self._findings[oldest]
             self._warned.discard(oldest)
             self._stopped.pop(oldest, None)
-        first, last = self._stopped.get(number, (finding.length_px, None))
-        due = last is None or (finding.running and finding.length_px >= last + RUNS_ON * first)
-        stop = self._cause(self._stop, finding, mm_per_px) if finding.graded and due else None
+        first, last = self._stopped.get(number, (finding.length_mm, None))
+        due = last is None or (finding.running and finding.length_mm >= last + RUNS_ON * first)
+        stop = self._cause(self._stop, finding) if finding.graded and due else None
         if stop:
-            self._stopped[number] = (first, finding.length_px)
-        warn = number not in self._warned and bool(stop or self._cause(self._warn, finding, mm_per_px))
+            self._stopped[number] = (first, finding.length_mm)
+        warn = number not in self._warned and bool(stop or self._cause(self._warn, finding))
         if warn:
             self._warned.add(number)
         return warn, stop
 
-    def _cause(self, limits: Limits, finding: Finding, mm_per_px: float | None) -> Cause | None:
-        scale = mm_per_px or 0
-        if limits.running and finding.running and finding.length_px * scale >= (limits.running_mm or 0):
+    def rescale(self, rescaling: Rescaling) -> None:
+        """A correction stops nothing by itself."""
+        for number, old in self._findings.items():
+            self._findings[number] = new = rescaling.finding(old)
+            if number in self._stopped and old.length_mm:
+                first, last = (length * new.length_mm / old.length_mm for length in self._stopped[number])
+                self._stopped[number] = first, last
+        self.revolutions.move(rescaling.place)
+
+    def _cause(self, limits: Limits, finding: Finding) -> Cause | None:
+        if limits.running and finding.running and finding.length_mm >= (limits.running_mm or 0):
             return Cause.RUNNING
         if limits.strong and finding.score >= self._strong_score:
             return Cause.STRONG
         if finding.kind in limits.kinds:
             return Cause.KIND
-        if limits.size_mm and max(finding.length_px, finding.width_px) * scale >= limits.size_mm:
+        if limits.size_mm and max(finding.length_mm, finding.width_mm) >= limits.size_mm:
             return Cause.SIZE
-        if (
-            limits.defects
-            and limits.within_m
-            and scale
-            and self._dense(finding, limits.defects, limits.within_m / scale)
-        ):
+        if limits.defects and limits.within_m and self._dense(finding, limits.defects, limits.within_m):
             return Cause.DENSITY
         if limits.repeats and self._repeats(finding, limits.repeats):
             return Cause.REPEAT
         return None
 
-    def _others(self, finding: Finding) -> list[int]:
+    def _others(self, finding: Finding) -> list[float]:
         """The places of the graded defects that were found before it."""
-        return [other.along_px for other in self._findings.values() if other.graded and other.number < finding.number]
+        return [other.along_mm for other in self._findings.values() if other.graded and other.number < finding.number]
 
-    def _dense(self, finding: Finding, count: int, within_kpx: float) -> bool:
-        places = sorted([*self._others(finding), finding.along_px])
+    def _dense(self, finding: Finding, count: int, within_m: float) -> bool:
+        places = sorted([*self._others(finding), finding.along_mm])
         groups = zip(places, places[count - 1 :], strict=False)
-        return any(low <= finding.along_px <= high <= low + 1000 * within_kpx for low, high in groups)
+        return any(low <= finding.along_mm <= high <= low + 1000 * within_m for low, high in groups)
 
     def _repeats(self, finding: Finding, count: int) -> bool:
-        if (turn := self.revolutions.at(finding.along_px)) is None:
+        if (turn := self.revolutions.at(finding.along_mm)) is None:
             return False
         earlier = [turn - (self.revolutions.at(place) or 0) for place in self._others(finding)]
         return all(any(abs(back - n) <= SAME_ANGLE for back in earlier) for n in range(1, count))

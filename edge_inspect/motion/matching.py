@@ -22,6 +22,9 @@ CLEAR_LEAD = 1.3  # over the next best fit
 CLEAR_FIT = 0.15  # of a perfect one
 STANDING = 0.25  # dust and the sensor's own pattern also fit at no shift, but less well than this
 PEAK_CELLS = 3
+LIGHT_CELLS = 9  # slower change than this is the lamp's
+CLIP_SPREADS = 2.5
+TAPER_SHARE = 1 / 16
 
 Floats = NDArray[np.float32]
 
@@ -37,11 +40,11 @@ class Spectrum:
     """The fingerprint of two narrow bands of cloth. `across` is the span that they are taken from."""
 
     def __init__(self, pixels: Pixels, along_x: bool, across: tuple[int, int]) -> None:
-        self.length_px = pixels.shape[along_x]
+        self.length_px: int = pixels.shape[along_x]
         self._cell_px = -(-self.length_px // MAX_CELLS)
         cells = np.vstack([self._band(pixels, along_x, *span) for span in _bands(*across)]).astype(np.float32)
-        cells -= cv2.blur(cells, (9, 1))  # uneven light stays put
-        limit = 2.5 * cv2.norm(cells, cv2.NORM_L1) / cells.size
+        cells -= cv2.blur(cells, (LIGHT_CELLS, 1))  # uneven light stays put
+        limit = CLIP_SPREADS * cv2.norm(cells, cv2.NORM_L1) / cells.size
         np.clip(cells, -limit, limit, out=cells)  # so that a hand or lint has no more say than its area
         self._reach = int(LONGEST_SHIFT * cells.shape[1])
         self._cells = cells.size
@@ -50,16 +53,24 @@ class Spectrum:
         spectrum = cv2.dft(padded)
         self._phases = cv2.divSpectrums(spectrum, cv2.sqrt(cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)), 0)
 
-    def since(self, earlier: "Spectrum") -> Match | None:
-        """None if the two have no cloth in common, or fit in several places."""
+    def since(self, earlier: "Spectrum", *, was_standing: bool = False) -> Match | None:
+        """None if the two have no cloth in common, or fit in several places.
+
+        Faint cloth fits at no shift as weakly as dust does. That is believed only if the cloth `was_standing`.
+        """
         if earlier._phases.shape != self._phases.shape:
             return None
         product = cv2.mulSpectrums(earlier._phases, self._phases, 0, conjB=True)
         surface = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
         best = np.maximum(surface[: SIDEWAYS_LANES + 1].max(axis=0), surface[-SIDEWAYS_LANES:].max(axis=0))
         fits = np.concatenate([best[-self._reach :], best[: self._reach + 1]])
-        if fits.argmax() == self._reach and fits[self._reach] < STANDING:
-            fits[self._reach - 1 : self._reach + 2] = 0
+        if fits.argmax() != self._reach or fits[self._reach] >= STANDING:
+            return self._best(fits)
+        moving = fits.copy()
+        moving[self._reach - 1 : self._reach + 2] = 0
+        return self._best(moving) or (self._best(fits) if was_standing else None)
+
+    def _best(self, fits: Floats) -> Match | None:
         place = int(fits[1:-1].argmax()) + 1
         before, peak, after = fits[place - 1 : place + 2].tolist()
         fits[max(place - PEAK_CELLS, 0) : place + PEAK_CELLS + 1] = 0
@@ -90,4 +101,4 @@ def _bands(first: int, last: int) -> list[tuple[int, int]]:
 def _taper(cells: int) -> Floats:
     """Soft ends, or the frame's edge would fit itself at no shift."""
     to_end = np.minimum(np.arange(cells), np.arange(cells)[::-1]) + 0.5
-    return np.asarray(np.sin(np.minimum(to_end / (cells / 16), 1) * np.pi / 2) ** 2, np.float32)
+    return np.asarray(np.sin(np.minimum(to_end / (cells * TAPER_SHARE), 1) * np.pi / 2) ** 2, np.float32)

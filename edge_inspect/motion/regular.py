@@ -11,6 +11,7 @@ from edge_inspect.motion.matching import Floats
 
 BAND_PX = 32
 ALIKE = 0.85  # as a correlation
+EXACTLY_REGULAR = 0.96  # uneven yarn keeps other cloth of the same weave below this
 DOUBT_PER_PX, DOUBT_OF_STANDING = 0.01, 0.02
 JITTER_PX = 8  # how much a box's edge varies between frames
 MAX_MARKS = 4
@@ -25,16 +26,21 @@ def mark_shift(earlier: Sequence[Box], marks: Sequence[Box], along_x: bool, clot
     return next((shift for shift in shifts if abs(shift) > JITTER_PX), shifts[0] if shifts else None)
 
 
-def weave_shift(earlier: Pixels, pixels: Pixels, along_x: bool, cloth: Box, expected: float) -> int | None:
+def likeness(earlier: Pixels, pixels: Pixels, along_x: bool, cloth: Box) -> float:
+    """The correlation of two frames as they lie, in a band through the cloth's middle."""
+    return _likeness(_band(earlier, along_x, cloth), _band(pixels, along_x, cloth), 0)
+
+
+def weave_shift(
+    earlier: Pixels, pixels: Pixels, along_x: bool, cloth: Box, expected: float, min_likeness: float
+) -> int | None:
     """The shift near the expected one, or 0, at which the frames look alike. None if there is none."""
-    cloth = _upright(cloth, along_x)
-    first = cloth.x + max(cloth.width - BAND_PX, 0) // 2
-    then, now = _band(earlier, along_x, first), _band(pixels, along_x, first)
+    then, now = _band(earlier, along_x, cloth), _band(pixels, along_x, cloth)
     near = range(round(expected) - JITTER_PX, round(expected) + JITTER_PX + 1)
     fits = {shift: _likeness(then, now, shift) for shift in (0, *near) if abs(shift) < len(now) - BAND_PX}
     best = max(fits, key=lambda shift: fits[shift] - DOUBT_PER_PX * abs(shift - expected))
     best = 0 if fits[0] - DOUBT_OF_STANDING > fits[best] else best
-    return best if fits[best] >= ALIKE else None
+    return best if fits[best] >= min_likeness else None
 
 
 def _shift(then: Box, now: Box, cloth: Box) -> float | None:
@@ -52,7 +58,9 @@ def _shift(then: Box, now: Box, cloth: Box) -> float | None:
     return sum(shifts) / len(shifts)
 
 
-def _band(pixels: Pixels, along_x: bool, first: int) -> Floats:
+def _band(pixels: Pixels, along_x: bool, cloth: Box) -> Floats:
+    cloth = _upright(cloth, along_x)
+    first = cloth.x + max(cloth.width - BAND_PX, 0) // 2
     across = slice(first, first + BAND_PX)
     band = np.ascontiguousarray(grey(pixels[across]).T if along_x else grey(pixels[:, across]), np.float32)
     return np.asarray(band - cv2.blur(band, (BAND_PX // 2, BAND_PX // 2)))  # uneven light stays put

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from edge_inspect.core.events import Direction
+from edge_inspect.core.direction import Direction
 from edge_inspect.core.section import Positive, Section
 
 

@@ -1,7 +1,7 @@
 """The Unix socket by which `edge-inspect control` reaches a running loop: one line of JSON each way."""
 
 import contextlib
-import dataclasses
+import logging
 import os
 import socket
 import socketserver
@@ -14,7 +14,9 @@ from typing import Any
 import msgspec
 
 from edge_inspect.core.commands import Command, Commands
-from edge_inspect.core.events import Event, State, Status
+from edge_inspect.core.events import Event
+from edge_inspect.core.records import status_record
+from edge_inspect.core.status import HUNG, LatestStatus, Status
 from edge_inspect.errors import InspectError
 
 LONGEST_REQUEST = 4096
@@ -41,7 +43,7 @@ class Control(socketserver.ThreadingUnixStreamServer):
         self, path: Path, commands: Commands, fabrics: Callable[[], list[str]], diagnose: Callable[[], object]
     ) -> None:
         self._path, self._commands, self._fabrics, self._diagnose = path, commands, fabrics, diagnose
-        self._status = Status(State.STARTING)
+        self._status = LatestStatus()
         if _answers(path):
             raise InspectError(f"{path}: another `edge-inspect run` is using it. Stop that one first.")
         super().__init__(str(path), socketserver.BaseRequestHandler, bind_and_activate=False)
@@ -58,7 +60,7 @@ class Control(socketserver.ThreadingUnixStreamServer):
 
     def send(self, event: Event) -> None:
         if isinstance(event, Status):
-            self._status = event
+            self._status.hear(event)
 
     def close(self, deadline_s: float) -> None:
         with contextlib.suppress(OSError):
@@ -81,10 +83,14 @@ class Control(socketserver.ThreadingUnixStreamServer):
             command = msgspec.json.decode(line, type=Command | Diagnose | None)
             if isinstance(command, Diagnose):
                 return Answer(diagnostics=self._diagnose())
+            if command and self._status.hung:
+                raise InspectError(HUNG)
             text = self._commands.submit(command).result() if command else ""
         except Exception as error:  # whatever went wrong, the one who asked is told
+            if not isinstance(error, InspectError | msgspec.DecodeError):
+                logging.getLogger(__name__).exception("A request to the control socket failed.")
             return Answer(error=str(error) or repr(error))
-        return Answer(text, "", dataclasses.asdict(self._status), self._fabrics())
+        return Answer(text, "", status_record(self._status.current), self._fabrics())
 
 
 def ask(path: Path, command: Command | Diagnose | None, timeout_s: float | None = None) -> Answer:

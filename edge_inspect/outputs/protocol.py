@@ -3,7 +3,8 @@
 import binascii
 import re
 
-from edge_inspect.core.events import Alarm, Status
+from edge_inspect.core.events import Alarm
+from edge_inspect.core.status import Status
 
 LONGEST_LINE = 200  # bytes, with the line's end
 MAX_NOTES, LONGEST_NOTE = 3, 8
@@ -39,7 +40,7 @@ def _state_fields(status: Status) -> dict[str, object]:
         "frames": status.frames % _COUNTS_WRAP,
         "dropped": status.dropped % _COUNTS_WRAP,
         "found": status.defects % _COUNTS_WRAP,
-        **_position(status.along_px, status.mm_per_px),
+        **_position(status.along_mm, status.mm_per_px),
     }
 
 
@@ -50,13 +51,12 @@ def _defect_fields(alarm: Alarm) -> dict[str, object]:
         "score": alarm.finding.score,
         "frame": alarm.frame % _COUNTS_WRAP,
         **dict(zip("xywh", alarm.box, strict=True)),
-        **_position(alarm.finding.along_px, alarm.mm_per_px),
+        **_position(alarm.finding.along_mm, alarm.finding.mm_per_px),
     }
 
 
-def _position(along_px: int, mm_per_px: float | None) -> dict[str, int]:
-    key, value = ("mm", round(along_px * mm_per_px)) if mm_per_px else ("px", along_px)
-    return {key: min(max(value, 1 - _COUNTS_WRAP), _COUNTS_WRAP - 1)}
+def _position(along_mm: float, mm_per_px: float | None) -> dict[str, int]:
+    return {"mm" if mm_per_px else "px": min(max(round(along_mm), 1 - _COUNTS_WRAP), _COUNTS_WRAP - 1)}
 
 
 def _checksum(body: bytes) -> bytes:

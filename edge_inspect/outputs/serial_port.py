@@ -15,8 +15,10 @@ import msgspec
 import serial
 
 from edge_inspect.core.commands import Commands, Reset
-from edge_inspect.core.events import Alarm, Event, Notices, Status
+from edge_inspect.core.events import Alarm, Event
+from edge_inspect.core.notices import Notices, Topic
 from edge_inspect.core.section import Section
+from edge_inspect.core.status import Status
 from edge_inspect.errors import InspectError
 from edge_inspect.outputs import protocol
 
@@ -147,11 +149,12 @@ class SerialPort:
         self._waiting = deque([*filter(None, [self._status]), *alarms], QUEUED_LINES)
 
     def _fall_behind(self, trouble: str) -> None:
-        self._behind, self._notices["serial"] = True, trouble
+        self._behind = True
+        self._notices.post(Topic.SERIAL, trouble)
 
     def _catch_up(self) -> None:
         if self._behind:
             with self._lock:
                 self._behind = False
                 self._state_first()
-            self._notices.pop("serial", None)
+            self._notices.clear(Topic.SERIAL)

@@ -4,7 +4,8 @@ import contextlib
 import socket
 import time
 
-from edge_inspect.core.events import Event, State, Status
+from edge_inspect.core.events import Event
+from edge_inspect.core.status import State, Status
 from edge_inspect.outputs.console import describe
 
 FEED_S = 1

@@ -3,19 +3,18 @@
 import time
 from typing import NamedTuple
 
-from edge_inspect.detect.inspector import Inspector
+from edge_inspect.core.status import EXPIRY_S
+from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Result
 from edge_inspect.sources.source import Frame
-
-STALE_S = 2
 
 
 class Snapshot(NamedTuple):
     frame: Frame
     result: Result | None
     """None if the frame was not inspected."""
-    inspector: Inspector | None
-    """The loop's own: only its model and sensitivity are for other threads."""
+    model: Model | None
+    sensitivity: float
     shown_s: float
 
 
@@ -26,7 +25,7 @@ class Viewfinder:
     def look(self) -> Snapshot | None:
         """None while no frames come."""
         latest = self._latest
-        return latest if latest and time.monotonic() - latest.shown_s < STALE_S else None
+        return latest if latest and time.monotonic() - latest.shown_s < EXPIRY_S else None
 
-    def show(self, frame: Frame, result: Result | None, inspector: Inspector | None) -> None:
-        self._latest = Snapshot(frame, result, inspector, time.monotonic())
+    def show(self, frame: Frame, result: Result | None, model: Model | None, sensitivity: float = 1) -> None:
+        self._latest = Snapshot(frame, result, model, sensitivity, time.monotonic())

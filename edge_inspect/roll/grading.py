@@ -27,9 +27,9 @@ class Grading(Section):
     least_inspected: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.95
 
 
-def points(finding: Finding, mm_per_px: float, grading: Grading) -> int:
+def points(finding: Finding, grading: Grading) -> int:
     """A defect's own points. A running one that scores 4 does so in each unit that it touches."""
-    size_mm = max(finding.length_px, finding.width_px) * mm_per_px
+    size_mm = max(finding.length_mm, finding.width_mm)
     by_length = 1 + sum(size_mm > length for length in LENGTHS_MM)
     if not finding.graded:
         return 0
@@ -38,13 +38,13 @@ def points(finding: Finding, mm_per_px: float, grading: Grading) -> int:
     return by_length
 
 
-def total_points(findings: Iterable[Finding], start_px: int, mm_per_px: float, grading: Grading) -> int:
-    unit_px = UNIT_MM[grading.unit] / mm_per_px
+def total_points(findings: Iterable[Finding], start_mm: float, grading: Grading) -> int:
+    unit_mm = UNIT_MM[grading.unit]
     units: Counter[int] = Counter()
     for finding in findings:
-        score = points(finding, mm_per_px, grading)
-        reach = finding.length_px / 2 if finding.running and score == MAX_POINTS else 0
-        first, last = ((finding.along_px - start_px + side * reach) / unit_px for side in (-1, 1))
+        score = points(finding, grading)
+        reach = finding.length_mm / 2 if finding.running and score == MAX_POINTS else 0
+        first, last = ((finding.along_mm - start_mm + side * reach) / unit_mm for side in (-1, 1))
         units.update(dict.fromkeys(range(math.floor(first), max(math.ceil(last), math.floor(first) + 1)), score))
     return sum(min(score, MAX_POINTS) for score in units.values())
 

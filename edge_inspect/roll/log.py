@@ -1,44 +1,40 @@
 """Writing the roll log."""
 
-import dataclasses
-import json
+import logging
 import sqlite3
 import time
-from collections import deque
 from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
 
-import cv2
-
-from edge_inspect.core.events import Alarm, Event, Gap, Notices, Reinspected, Revision, Roll, Status
-from edge_inspect.core.queued import Queued
+from edge_inspect.core.choices import Choices
+from edge_inspect.core.events import Event, Gap, Reinspected, Revision, Roll
+from edge_inspect.core.notices import Notices, Topic
+from edge_inspect.core.queued import Interest, Queued
+from edge_inspect.core.status import Status
 from edge_inspect.errors import InspectError
-from edge_inspect.roll.schema import connect
+from edge_inspect.roll.backlog import Backlog
+from edge_inspect.roll.log_file import LogFile
+from edge_inspect.roll.reader import Stamp
+from edge_inspect.roll.rows import RollRows
+from edge_inspect.roll.tally import Tally, Unsaved, read_unsaved
 
 MAX_MB = 500
 LAZY_S = 5
 RETRY_S = 1
-MAX_UNWRITTEN = 5000
-JPEG_QUALITY = 80
-_STAMP = ":time, :clock_set"
 # What goes when the log is full, in this order and the oldest first. The newest roll stays.
 _EXPENDABLE = [
     "DELETE FROM pictures WHERE rowid IN (SELECT rowid FROM pictures ORDER BY rowid LIMIT 16)",
     "DELETE FROM rolls WHERE number = (SELECT min(number) FROM rolls) AND number < (SELECT max(number) FROM rolls)",
     "DELETE FROM states WHERE rowid IN (SELECT rowid FROM states ORDER BY rowid LIMIT 256)",
 ]
+_USED = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 
-
-class _Entry(NamedTuple):
-    event: Event
-    roll: Roll
-    stamp: dict[str, float]
-    jpeg: bytes | None
+_log = logging.getLogger(__name__)
 
 
 class Log(Queued):
-    """Defects, stops and new rolls are committed at once, and the rest every LAZY_S. What fails waits in memory.
+    """What is urgent is flushed to the disk at once, and the rest is committed every LAZY_S. What fails waits.
 
     Unless it is `retrying`, a log that cannot be opened at the start is an error.
     `clock_is_set` says whether the time of day can be trusted yet.
@@ -46,147 +42,161 @@ class Log(Queued):
 
     def __init__(
         self,
-        path: Path,
+        file: LogFile,
         notices: Notices,
         max_mb: float = MAX_MB,
         *,
         retrying: bool = False,
         clock_is_set: Callable[[], bool] = lambda: True,
+        clock: Callable[[], float] = time.monotonic,
+        threaded: bool = True,
     ) -> None:
-        self.path, self._max_bytes, self._clock_is_set = path, max_mb * 1e6, clock_is_set
-        self._database = None if retrying else connect(path, writing=True)
+        self.file = file
         self.on_commit: Callable[[], None] = lambda: None
         """Called on the log's thread."""
-        self._unwritten: deque[_Entry] = deque(maxlen=MAX_UNWRITTEN)
-        self._roll: Roll | None = None
+        self.unsaved_before = read_unsaved(file.path)
+        """What the last run could not write."""
+        self._notices, self._max_bytes, self._clock_is_set, self._clock = notices, max_mb * 1e6, clock_is_set, clock
+        self._backlog, self._tally, self._losses = Backlog(), Tally(file.path), dict[str, str]()
         self._sent_roll: Roll | None = None
-        self._sent_state: object = None
+        self._sent_status: Status | None = None
         self._due_s = self._retry_s = 0.0
-        super().__init__("log", notices, RETRY_S)
+        self._overflowed, self._failure, self._committed = 0, "", False
+        try:
+            self._connect()
+        except InspectError:
+            if not retrying:
+                raise
+        super().__init__(Topic.LOG, notices, RETRY_S, threaded=threaded)
 
-    def wants(self, event: Event) -> bool:
-        if isinstance(event, Status):
-            before, self._sent_state = self._sent_state, (event.state, event.reason, event.stop, event.notices)
-            return self._sent_state != before
-        if isinstance(event, Roll):
-            before, self._sent_roll = self._sent_roll, event
-            return event != before
-        return True
+    @property
+    def losses(self) -> list[str]:
+        """After `close`: what this run has lost."""
+        losses = list(self._losses.values())
+        if self._backlog.changed or not self.finished:
+            cause = self._failure or "the disk is too slow"
+            losses.append(f"{self.file.path}: the last records could not be written, and are lost ({cause}).")
+        return losses
+
+    def interest(self, event: Event) -> Interest:
+        match event:
+            case Status():
+                before, self._sent_status = self._sent_status, event
+                if before and event.stop != before.stop:
+                    return Interest.URGENT
+                return Interest.LAZY if event.differs_from(before) else Interest.NONE
+            case Roll():
+                last, self._sent_roll = self._sent_roll, event
+                if last is None or _turning_points(event) != _turning_points(last):
+                    return Interest.URGENT
+                return Interest.NONE if event == last else Interest.LAZY
+            case Revision(finding) if finding.running:
+                return Interest.LAZY
+            case Reinspected() | Gap(length_known=True):
+                return Interest.LAZY
+            case Choices():
+                return Interest.NONE
+        return Interest.URGENT
 
     def handle(self, events: list[Event], closing: bool) -> None:
-        stamp = {"time": time.time(), "clock_set": self._clock_is_set()} if events else {}
+        if events:
+            self._hold(events)
+        now_s = self._clock()
+        if closing and self._committed and self.file.set_aside_if_damaged():
+            self._report_damage()
+        if closing or (self._backlog.changed and now_s >= self._retry_s and (self.hurried or now_s >= self._due_s)):
+            self._commit(closing=closing)
+        if self._failure and self._backlog.rolls:
+            newest = self._backlog.rolls[-1].roll
+            self._tally.write(Unsaved(newest.id, newest.defects))
+        if closing:
+            self.file.close()
+            self._tally.close()
+
+    def _hold(self, events: list[Event]) -> None:
+        backlog, stamp = self._backlog, self._stamp()
+        dropped = backlog.dropped + self._overflowed
         for event in events:
-            self._hold(event, stamp)
-        if self._unwritten and (closing or time.monotonic() >= max(self._due_s, self._retry_s)):
-            self._commit()
-        if closing and self._database:
-            self._database.close()
+            if isinstance(event, Roll):
+                if backlog.rolls and backlog.rolls[-1].roll.id != event.id:  # the roll that it concerned has ended
+                    self._notices.clear(Topic.LOSS)
+                backlog.add_roll(event, stamp)
+            elif not isinstance(event, Choices):
+                backlog.add(event, stamp)
+        if self._overflowed != self.overflowed:
+            self._overflowed = self.overflowed
+            backlog.mark_loss(stamp)
+        if backlog.dropped + self._overflowed != dropped:
+            self._lose("full", f"{self.file.path}: too many records were waiting to be written, and some are lost.")
 
-    def _hold(self, event: Event, stamp: dict[str, float]) -> None:
-        urgent, jpeg = isinstance(event, Alarm) or (isinstance(event, Status) and event.stop is not None), None
-        if isinstance(event, Roll):
-            urgent, self._roll = event.ended or not self._roll or event.id != self._roll.id, event
-            if self._unwritten and isinstance(last := self._unwritten[-1].event, Roll) and last.id == event.id:
-                stamp = self._unwritten.pop().stamp
-        elif isinstance(event, Alarm | Revision):
-            if event.picture is not None:
-                jpeg = cv2.imencode(".jpg", event.picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-            urgent |= not event.finding.running
-            event = dataclasses.replace(event, picture=None)
-        if self._roll:
-            self._unwritten.append(_Entry(event, self._roll, stamp, jpeg))
-        if urgent:
-            self._due_s = 0
-
-    def _commit(self) -> None:
+    def _commit(self, *, closing: bool) -> None:
         try:
-            database = self._database = self._database or connect(self.path, writing=True)
-            with database:
-                for entry in self._unwritten:
-                    _write(database, entry)
-                over = self._trim(database)
+            try:
+                over = self._write(closing)
+            except sqlite3.Error as error:
+                if not self.file.set_aside_after(error):
+                    raise
+                self._report_damage()
+                over = self._write(closing)
         except (sqlite3.Error, InspectError) as error:
-            lost = "the oldest are being lost" if len(self._unwritten) == MAX_UNWRITTEN else "they wait in memory"
-            self._notices["log"] = f"{self.path}: cannot write records, so {lost} ({error})."
-            self._retry_s = time.monotonic() + RETRY_S
+            self._failure, self._retry_s, self._due_s = str(error), self._clock() + RETRY_S, 0
+            self._notices.post(Topic.LOG, f"{self.file.path}: cannot write records, so they wait in memory ({error}).")
             return
-        self._unwritten.clear()
+        self._backlog.clear()
+        self._failure, self._due_s, self._committed = "", self._clock() + LAZY_S, True
+        self._tally.write(None)
         self.on_commit()
-        self._due_s = time.monotonic() + LAZY_S
         if over:
-            self._notices["log"] = f"{self.path}: this roll alone is over the log's size cap. Begin a new roll."
+            self._notices.post(Topic.LOG, f"{self.file.path}: this roll alone is over the size cap. Begin a new roll.")
         else:
-            self._notices.pop("log", None)
+            self._notices.clear(Topic.LOG)
+
+    def _write(self, closing: bool) -> bool:
+        """Returns whether the log is too large."""
+        database = self._connect()
+        flushed = self.hurried or bool(self._failure)  # other commits are not, which spares an SD card
+        database.execute(f"PRAGMA synchronous = {'FULL' if flushed else 'NORMAL'}")
+        with database:
+            for waiting in self._backlog.rolls:
+                cut_short = bool(self.unsaved_before) and not self._committed
+                rows = RollRows(database, waiting.roll, waiting.began, cut_short=cut_short)
+                for entry in waiting.entries.values():
+                    rows.write(entry)
+                rows.finish(closed=closing)
+            return self._trim(database)
+
+    def _connect(self) -> sqlite3.Connection:
+        generation = self.file.generation
+        try:
+            return self.file.connect()
+        finally:
+            if self.file.generation != generation:
+                self._report_damage()
+
+    def _report_damage(self) -> None:
+        self._notices.post(Topic.LOSS, self.file.damage)
+        _log.error("%s", self.file.damage)
+        if self._backlog.rolls:  # this run's own roll was in it
+            self._backlog.mark_loss(self._stamp())
+            self._losses["damage"] = self.file.damage
+
+    def _lose(self, kind: str, text: str) -> None:
+        self._losses[kind] = text
+        self._notices.post(Topic.LOSS, text)
+
+    def _stamp(self) -> Stamp:
+        return Stamp(time.time(), self._clock_is_set())
 
     def _trim(self, database: sqlite3.Connection) -> bool:
-        """Returns whether the log is still too large."""
-        used = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"  # noqa: E501
         for deletion in _EXPENDABLE:
-            while (over := database.execute(used).fetchone()[0] > self._max_bytes) and database.execute(
-                deletion
-            ).rowcount:
-                pass
-            if not over:
+            while database.execute(_USED).fetchone()[0] > self._max_bytes:
+                if not database.execute(deletion).rowcount:
+                    break
+            else:
                 return False
         return True
 
 
-def _write(database: sqlite3.Connection, entry: _Entry) -> None:
-    event, roll = entry.event, _write_roll(database, entry)
-    match event:
-        case Alarm(finding) | Revision(finding):
-            database.execute(
-                "INSERT INTO defects VALUES (:roll, :number, :kind, :score, :along_px, :across_px, :length_px, "
-                f":width_px, :running, :graded, {_STAMP}) ON CONFLICT DO UPDATE SET kind = :kind, score = :score, "
-                "along_px = :along_px, across_px = :across_px, length_px = :length_px, width_px = :width_px, "
-                "running = :running, graded = :graded",
-                dataclasses.asdict(finding) | entry.stamp | {"roll": roll},
-            )
-            if entry.jpeg:
-                database.execute("REPLACE INTO pictures VALUES (?, ?, ?)", (roll, finding.number, entry.jpeg))
-            if isinstance(event, Alarm):
-                database.execute("INSERT INTO journal (roll, defect) VALUES (?, ?)", (roll, finding.number))
-        case Gap(start_px, end_px, reason):
-            database.execute("INSERT INTO gaps VALUES (?, ?, ?, ?)", (roll, start_px, end_px, reason))
-        case Reinspected(start_px, end_px):
-            touched = "FROM gaps WHERE roll = ? AND end_px > ? AND start_px < ? AND start_px < end_px"
-            gaps = database.execute(f"SELECT start_px, end_px, reason {touched}", (roll, start_px, end_px)).fetchall()
-            database.execute(f"DELETE {touched}", (roll, start_px, end_px))
-            rests = [(roll, *rest, why) for low, high, why in gaps for rest in ((low, start_px), (end_px, high))]
-            database.executemany("INSERT INTO gaps VALUES (?, ?, ?, ?)", [rest for rest in rests if rest[1] < rest[2]])
-        case Status():
-            reason = event.reason.encode(errors="replace").decode()  # it can hold a file's name, which is any bytes
-            database.execute(
-                f"INSERT INTO states VALUES (:roll, :state, :reason, :stop, :notices, :along_px, {_STAMP})",
-                {"roll": roll, "state": event.state, "reason": reason, "stop": event.stop, "along_px": event.along_px}
-                | {"notices": json.dumps(event.notices), **entry.stamp},
-            )
-
-
-def _write_roll(database: sqlite3.Connection, entry: _Entry) -> int:
-    """Returns its number. A roll that was left open ends when the next one begins."""
-    roll = entry.roll
-    values = dataclasses.asdict(roll) | entry.stamp | {"fabric": roll.fabric.encode(errors="replace").decode()}
-    row = database.execute("SELECT number FROM rolls WHERE id = ?", (roll.id,)).fetchone()
-    if row is None:
-        _end(database, "NOT ended")
-        row = database.execute(
-            "INSERT INTO rolls VALUES (NULL, :id, :name, :fabric, :mm_per_px, :start_px, :end_px, :width_px, "
-            f":position_px, :direction, :estimated_px, FALSE, {_STAMP}) RETURNING number",
-            values,
-        ).fetchall()[0]
-    if entry.event is roll:
-        database.execute(
-            "UPDATE rolls SET fabric = :fabric, mm_per_px = :mm_per_px, start_px = :start_px, end_px = :end_px, "
-            "width_px = :width_px, position_px = :position_px, direction = :direction, estimated_px = :estimated_px "
-            "WHERE id = :id",
-            values,
-        )
-        if roll.ended:
-            _end(database, f"NOT ended AND number = {row[0]:d}")
-    return int(row[0])
-
-
-def _end(database: sqlite3.Connection, which: str) -> None:
-    database.execute(f"INSERT INTO journal (roll) SELECT number FROM rolls WHERE {which}")
-    database.execute(f"UPDATE rolls SET ended = TRUE WHERE {which}")
+def _turning_points(roll: Roll) -> tuple[object, ...]:
+    """Where the cloth came to rest is urgent too: after a restart, a defect that lies in view is known by its place."""
+    return roll.id, roll.ended, roll.lapse, roll.moving

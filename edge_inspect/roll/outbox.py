@@ -5,8 +5,8 @@ import sqlite3
 from collections import deque
 from pathlib import Path
 
+from edge_inspect.roll.database import connect
 from edge_inspect.roll.reader import Entry, RollReader
-from edge_inspect.roll.schema import connect
 
 SETTLE_S = 10
 MAX_UNSETTLED = 1000
@@ -31,11 +31,7 @@ class Outbox:
         self._unsettled: deque[tuple[float, int]] = deque()
 
     def waiting(self, limit: int) -> list[Entry]:
-        if entries := self.reader.journal(self._accepted, limit):
-            # Flush first: if a power cut took back a defect that was sent, the next one would get its id.
-            with contextlib.suppress(sqlite3.OperationalError):
-                self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-        return entries
+        return self.reader.journal(self._accepted, limit)
 
     def accept(self, entry: Entry, now_s: float) -> None:
         if self._newest and entry.sequence > self._newest:

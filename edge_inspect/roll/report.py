@@ -40,7 +40,7 @@ def _csv(summary: Summary) -> str:
     grade, unit = summary.grade, summary.unit
     sizes = [f"{name}_{unit}" for name in ("along", "across", "length", "width")]
     columns = ["roll", "record", "number", "kind", "score", *sizes, "running", "graded", "points", "time", "note"]
-    note = f"{summary.inspected_share:.2%} inspected; "
+    note = f"{'' if summary.length_known else 'at most '}{summary.inspected_share:.2%} inspected; "
     note += f"{grade.verdict}, {grade.per_100} points per 100 square {grade.unit}s" if grade else "no grade"
     whole = {"length": summary.length, "width": summary.width, "points": grade and grade.points, "time": summary.began}
     rows: list[dict[str, object]] = [{"record": "roll", **whole, "note": note}]

@@ -1,15 +1,7 @@
 """The roll log's tables. docs/roll-log.md describes them."""
 
-import sqlite3
-from pathlib import Path
-
-from edge_inspect.errors import InspectError
-
-APPLICATION_ID = 0x45494E53  # "EINS"
-
-# Step n takes a log from version n to n + 1. A released step never changes.
-STEPS = [
-    """
+# A released format never changes.
+_FORMAT_1 = """
     CREATE TABLE rolls (
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, fabric TEXT NOT NULL,
         mm_per_px REAL, start_px INTEGER NOT NULL, end_px INTEGER NOT NULL, width_px INTEGER NOT NULL,
@@ -44,41 +36,74 @@ STEPS = [
     CREATE TABLE outbox (settled INTEGER NOT NULL);
     INSERT INTO outbox VALUES (0);
     """
-]
 
+_FORMAT_2_TABLES = """
+    CREATE TABLE rolls_2 (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, fabric TEXT NOT NULL,
+        mm_per_px REAL, start_mm REAL NOT NULL, end_mm REAL NOT NULL, width_mm REAL NOT NULL,
+        position_mm REAL NOT NULL, direction TEXT, estimated_mm REAL NOT NULL, defects INTEGER NOT NULL,
+        ended INTEGER NOT NULL, lapse TEXT NOT NULL, follows INTEGER NOT NULL, closed INTEGER NOT NULL,
+        time REAL NOT NULL, clock_set INTEGER NOT NULL
+    );
+    CREATE TABLE stretches_2 (
+        roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, camera TEXT NOT NULL, offset_mm REAL NOT NULL,
+        start_mm REAL NOT NULL, end_mm REAL NOT NULL, seen_mm REAL NOT NULL, width_mm REAL NOT NULL,
+        conditions TEXT NOT NULL
+    );
+    CREATE TABLE defects_2 (
+        roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, number INTEGER NOT NULL, camera TEXT NOT NULL,
+        kind TEXT NOT NULL, score INTEGER NOT NULL, along_mm REAL NOT NULL, across_mm REAL NOT NULL,
+        length_mm REAL NOT NULL, width_mm REAL NOT NULL, running INTEGER NOT NULL, graded INTEGER NOT NULL,
+        dismissed INTEGER NOT NULL, mm_per_px REAL, time REAL NOT NULL, clock_set INTEGER NOT NULL,
+        PRIMARY KEY (roll, number)
+    ) WITHOUT ROWID;
+    CREATE TABLE gaps_2 (
+        roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, camera TEXT NOT NULL, start_mm REAL NOT NULL,
+        end_mm REAL NOT NULL, reason TEXT NOT NULL, length_known INTEGER NOT NULL
+    );
+    CREATE TABLE states_2 (
+        sequence INTEGER PRIMARY KEY, roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, state TEXT NOT NULL,
+        reason TEXT NOT NULL, stop TEXT, notices TEXT NOT NULL, along_mm REAL NOT NULL,
+        time REAL NOT NULL, clock_set INTEGER NOT NULL
+    );
+    CREATE TABLE corrections_2 (
+        sequence INTEGER PRIMARY KEY, roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, text TEXT NOT NULL,
+        time REAL NOT NULL, clock_set INTEGER NOT NULL
+    );
+"""
 
-def connect(path: Path, *, writing: bool = False) -> sqlite3.Connection:
-    """A writer makes the log, or brings it up to date."""
-    connection = None
-    try:
-        address = f"{path.absolute().as_uri()}?mode={'rwc' if writing else 'ro'}"
-        connection = sqlite3.connect(address, timeout=1, uri=True, check_same_thread=False)
-        connection.row_factory = sqlite3.Row
-        version = _version(connection, path)
-        if writing:
-            # In this mode a commit is one append with no flush, and a crash of any kind leaves the file whole.
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
-            connection.execute("PRAGMA journal_size_limit = 4194304")
-            for number, step in enumerate(STEPS[version:], version + 1):
-                marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}"
-                connection.executescript(f"BEGIN; {step}; {marks}; COMMIT")
-        elif not version:
-            raise InspectError(f"{path}: the log holds no rolls yet.")
-    except (sqlite3.Error, InspectError) as error:
-        if connection:
-            connection.close()
-        if isinstance(error, InspectError):
-            raise
-        raise InspectError(f"{path}: cannot use it as a roll log ({error}). Check the name and the disk.") from error
-    return connection
+_MM = "* coalesce(r.mm_per_px, 1.0)"
+_OF_ROLL = "AS it JOIN main.rolls AS r ON r.number = it.roll"
+# The rows of format 2, from those of format 1. A writer stores them, and a reader looks through them.
+_FROM_FORMAT_1 = {
+    "rolls": f"""SELECT number, id, name, fabric, mm_per_px, start_px {_MM} AS start_mm, end_px {_MM} AS end_mm,
+        width_px {_MM} AS width_mm, position_px {_MM} AS position_mm, direction, estimated_px {_MM} AS estimated_mm,
+        0 AS defects, ended, '' AS lapse, 0 AS follows, 1 AS closed, time, clock_set FROM main.rolls AS r""",
+    "stretches": f"""SELECT number AS roll, '' AS camera, 0.0 AS offset_mm, start_px {_MM} AS start_mm,
+        end_px {_MM} AS end_mm, max(end_px - start_px - (SELECT total(end_px - start_px) FROM main.gaps
+        WHERE roll = r.number), 0) {_MM} AS seen_mm, width_px {_MM} AS width_mm,
+        json_object('fabric', fabric, 'mm_per_px', mm_per_px) AS conditions
+        FROM main.rolls AS r WHERE end_px > start_px""",
+    "defects": f"""SELECT roll, it.number, '' AS camera, kind, score, along_px {_MM} AS along_mm,
+        across_px {_MM} AS across_mm, length_px {_MM} AS length_mm, it.width_px {_MM} AS width_mm, running, graded,
+        0 AS dismissed, mm_per_px, it.time, it.clock_set FROM main.defects {_OF_ROLL}""",
+    "gaps": f"""SELECT roll, '' AS camera, it.start_px {_MM} AS start_mm, it.end_px {_MM} AS end_mm, reason,
+        it.start_px < it.end_px AS length_known FROM main.gaps {_OF_ROLL}""",
+    "states": f"""SELECT it.rowid AS sequence, roll, state, reason, stop, notices, along_px {_MM} AS along_mm,
+        it.time, it.clock_set FROM main.states {_OF_ROLL}""",
+    "corrections": "SELECT 0 AS sequence, 0 AS roll, '' AS text, 0.0 AS time, 0 AS clock_set WHERE FALSE",
+}
+_FORMAT_2 = "".join(
+    [
+        _FORMAT_2_TABLES,
+        *(f"INSERT INTO {table}_2 {rows};" for table, rows in _FROM_FORMAT_1.items()),
+        *(f"DROP TABLE IF EXISTS {table}; ALTER TABLE {table}_2 RENAME TO {table};" for table in _FROM_FORMAT_1),
+        "CREATE INDEX gaps_of_roll ON gaps (roll, end_mm);",
+        *(f"CREATE INDEX {table}_of_roll ON {table} (roll);" for table in ("stretches", "states", "corrections")),
+    ]
+)
 
-
-def _version(connection: sqlite3.Connection, path: Path) -> int:
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if tables and application != APPLICATION_ID:
-        raise InspectError(f"{path}: this database is no roll log. Give another name.")
-    if version > len(STEPS):
-        raise InspectError(f"{path}: the log has format {version}, and this release reads {len(STEPS)}. Upgrade it.")
-    return int(version)
+STEPS = [_FORMAT_1, _FORMAT_2]
+"""Step n takes a log from format n to n + 1."""
+VIEWS = {1: "".join(f"CREATE TEMP VIEW {table} AS {rows};" for table, rows in _FROM_FORMAT_1.items())}
+"""For each older format, what makes it read like the newest, with no change to its file."""

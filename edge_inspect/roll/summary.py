@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from edge_inspect.core.events import Stretch
 from edge_inspect.roll.grading import Grading, per_100_square_units, points, total_points
 from edge_inspect.roll.reader import LoggedDefect, LoggedRoll, RollReader
 
@@ -40,6 +41,25 @@ class GapLine:
     start: float
     end: float
     reason: str
+    length_known: bool
+
+
+@dataclass(frozen=True)
+class StretchLine:
+    start: float
+    end: float
+    fabric: str
+    sensitivity: float | None
+    mm_per_px: float | None
+    scale_guessed: bool
+    limits: list[str]
+    """What the model could find there. Empty if that was not measured."""
+
+
+@dataclass(frozen=True)
+class CorrectionLine:
+    time: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -68,37 +88,48 @@ class Summary:
     width: float
     inspected_share: float
     estimated_share: float
+    length_known: bool
+    """If not, the length is a guess, and less may have been inspected than `inspected_share`."""
     grade: Grade | None
     defects: list[DefectLine]
     gaps: list[GapLine]
     states: list[StateLine]
+    stretches: list[StretchLine]
+    corrections: list[CorrectionLine]
 
 
 def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summary:
     roll, defects, gaps = logged.roll, reader.defects(logged), reader.gaps(logged)
-    # After a kill, defects and gaps can be newer than the roll's length.
-    places = [roll.start_px, roll.end_px, *(d.finding.along_px for d in defects if d.finding.graded)]
-    places += [end for gap in gaps for end in (gap.start_px, gap.end_px)]
-    start_px, length_px = min(places), max(places) - min(places)
-    seen_px = max(length_px - sum(gap.end_px - gap.start_px for gap in gaps), 0)
-    inspected, estimated = (min(px / length_px, 1) if length_px else 0 for px in (seen_px, roll.estimated_px))
+    # In a log of format 1, defects and gaps can be newer than the roll's length.
+    places = [roll.start_mm, roll.end_mm, *(d.finding.along_mm for d in defects if d.finding.graded)]
+    places += [end for gap in gaps for end in (gap.start_mm, gap.end_mm)]
+    start_mm, length_mm = min(places), max(places) - min(places)
+    seen_mm = max(round(length_mm - sum(gap.end_mm - gap.start_mm for gap in gaps), 6), 0)
+    guessed_mm = sum(it.end_mm - it.start_mm for it in roll.stretches if it.conditions.scale_guessed)
+    inspected, estimated = (_share(mm, length_mm) for mm in (seen_mm, roll.estimated_mm + guessed_mm))
+    length_known = all(gap.length_known for gap in gaps)
 
-    def scaled(px: float) -> float:
-        return round(px * (roll.mm_per_px or 1), 1)
+    def place(along_mm: float) -> float:
+        return round(along_mm - start_mm, 1)
 
-    def line(defect: LoggedDefect) -> DefectLine:
+    def defect_line(defect: LoggedDefect) -> DefectLine:
         it = defect.finding
-        sizes = scaled(it.along_px - start_px), scaled(it.across_px), scaled(it.length_px), scaled(it.width_px)
-        score = points(it, roll.mm_per_px, grading) if roll.mm_per_px else None
+        sizes = place(it.along_mm), round(it.across_mm, 1), round(it.length_mm, 1), round(it.width_mm, 1)
+        score = points(it, grading) if roll.mm_per_px else None
         return DefectLine(
             defect.id, it.number, it.kind, it.score, *sizes, it.running, it.graded, score, str(defect.found)
         )
 
+    def stretch_line(stretch: Stretch) -> StretchLine:
+        it, span = stretch.conditions, (place(stretch.start_mm), place(stretch.end_mm))
+        limits = it.limits.describe(it.mm_per_px, it.sensitivity or 1) if it.limits else []
+        return StretchLine(*span, it.fabric, it.sensitivity, it.mm_per_px, it.scale_guessed, limits)
+
     grade = None
-    if roll.mm_per_px and seen_px and roll.width_px:
-        total = total_points((defect.finding for defect in defects), start_px, roll.mm_per_px, grading)
-        rate = per_100_square_units(total, seen_px * roll.mm_per_px, roll.width_px * roll.mm_per_px, grading)
-        whole = min(inspected, 1 - estimated) >= grading.least_inspected and all(g.start_px < g.end_px for g in gaps)
+    if roll.mm_per_px and seen_mm and roll.width_mm:
+        total = total_points((defect.finding for defect in defects), start_mm, grading)
+        rate = per_100_square_units(total, seen_mm, roll.width_mm, grading)
+        whole = length_known and min(inspected, 1 - estimated) >= grading.least_inspected
         verdict: RollVerdict = "fail" if rate > grading.limit else "pass" if whole else "incomplete"
         grade = Grade(total, round(rate, 2), grading.unit, grading.limit, verdict)
     return Summary(
@@ -110,15 +141,22 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
         roll.ended,
         "mm" if roll.mm_per_px else "px",
         roll.mm_per_px,
-        scaled(length_px),
-        scaled(roll.width_px),
+        round(length_mm, 1),
+        round(roll.width_mm, 1),
         int(inspected * 10_000) / 10_000,
         round(estimated, 4),
+        length_known,
         grade,
-        [line(defect) for defect in defects],
-        [GapLine(scaled(gap.start_px - start_px), scaled(gap.end_px - start_px), gap.reason) for gap in gaps],
+        list(map(defect_line, defects)),
+        [GapLine(place(gap.start_mm), place(gap.end_mm), gap.reason, gap.length_known) for gap in gaps],
         [
-            StateLine(str(it.since), scaled(it.along_px - start_px), it.state, it.reason, it.stop, it.notices)
+            StateLine(str(it.since), place(it.along_mm), it.state, it.reason, it.stop, it.notices)
             for it in reader.states(logged)
         ],
+        [stretch_line(stretch) for stretch in roll.stretches if stretch.seen_mm],
+        [CorrectionLine(str(stamp), text) for stamp, text in reader.corrections(logged)],
     )
+
+
+def _share(part: float, whole: float) -> float:
+    return min(round(part / whole, 9), 1) if whole else 0

@@ -1,5 +1,6 @@
 """Keeping up with a live source."""
 
+import logging
 import threading
 
 from edge_inspect.errors import InspectError
@@ -50,6 +51,7 @@ class LatestFrame(Source):
         except InspectError as error:
             self._error = error
         except Exception as error:  # whatever a driver throws, the reader must not take it for the end
+            logging.getLogger(__name__).exception("%s: capture failed.", self.name)
             self._error = InspectError(f"{self.name}: capture failed ({error}). Check the camera.")
         with self._changed:
             self._ended = True

@@ -6,10 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Pixels, repeats
 from edge_inspect.sources.latest_frame import WAIT_S
 from edge_inspect.sources.source import Frame, Setup, Source
 
@@ -60,7 +58,7 @@ class Reopening(Source):
             self.dropped, self.settings = self._dropped_before + self._source.dropped, self._source.settings
             if frame is None:
                 raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
-            self._repeating = self._last is not None and _same(frame.pixels, self._last)
+            self._repeating = self._last is not None and repeats(frame.pixels, self._last, self._setup.excluded)
             if self._repeating:
                 raise TimeoutError
         except TimeoutError:
@@ -79,7 +77,11 @@ class Reopening(Source):
     def change(self, setup: Setup) -> None:
         self._setup = setup
         camera = self._source
-        if camera and setup.camera and setup == replace(self._opened_with, camera=camera.settings):
+        if (
+            camera
+            and setup.camera
+            and setup == replace(self._opened_with, camera=camera.settings, excluded=setup.excluded)
+        ):
             return  # it was adjusted to just this
         self._last = None
         self._try_again(f"{self.name}: it is being set up for another fabric.", 0)
@@ -148,8 +150,3 @@ class _Attempt:
             return
         if isinstance(opened, Source):
             opened.close()
-
-
-def _same(a: Pixels, b: Pixels) -> bool:
-    """A sensor's noise makes each frame differ, unless it is all black or all white. That is left to the inspector."""
-    return np.array_equal(a[::64], b[::64]) and np.array_equal(a, b) and bool(a.min() != a.max())

@@ -22,6 +22,8 @@ class Frame:
     time_s: float | None = None
     """When it was taken, counted from the start of a recording. Stills and live frames have none."""
     arrived_s: float = field(default_factory=time.monotonic)
+    encoder_count: int = 0
+    """The encoder's count when the station took the frame."""
 
     @property
     def name(self) -> str:
@@ -36,6 +38,8 @@ class Setup:
     camera: Mapping[str, float] = field(default_factory=dict)
     bits: int = 16
     grey: bool = False
+    excluded: tuple[tuple[int, int, int, int], ...] = ()
+    """Regions that may change while the picture is frozen, such as a clock: x, y, width and height."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""From settings to a running loop: the one place where sources, outputs and the line are put together."""
+"""From settings to a running loop: the one place where sources, outputs and the station are put together.
+
+Its imports are late, so that the pins are safe before the detector has loaded.
+"""
 
 from __future__ import annotations
 
@@ -17,14 +20,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from edge_inspect.core.events import Output
-    from edge_inspect.fabrics.manager import FabricManager
     from edge_inspect.fabrics.store import FabricStore
     from edge_inspect.outputs.links import Links
+    from edge_inspect.roll.log import Log
     from edge_inspect.settings import Settings
     from edge_inspect.sources.source import Setup, Source
-    from edge_inspect.station.loop import Loop, Start
+    from edge_inspect.station.loop import Loop
 
-KNOWN_DEFECTS = 500
 PASSING_LOG_MB = 50  # it may lie in memory
 
 
@@ -47,65 +49,82 @@ def station(
     as_json: bool = False,
     open_camera: Callable[[Setup], Source] | None = None,
 ) -> Iterator[Loop]:
-    """A loop that is ready to run. With a settings file it is patient: what is missing is shown and retried."""
+    """A loop that is ready to run. With a settings file, what is missing is shown and tried again.
+
+    Afterwards, its `errors` also say what could not be stored.
+    """
     from edge_inspect.core.commands import Commands
-    from edge_inspect.outputs.gpio import Gpio
+    from edge_inspect.core.notices import Notices
+    from edge_inspect.outputs.gpio.chip import Gpio
 
     retrying, log = settings.folder is not None, log or settings.log
-    commands = Commands()
-    outputs: list[Output] = []
-    notices: dict[str, str] = {}
+    commands, notices = Commands(), Notices()
     with contextlib.ExitStack() as stack, contextlib.ExitStack() as if_failed:
-        if_failed.callback(_close, outputs)
+
+        def guarded(output: Output) -> Output:
+            if_failed.callback(lambda: output.close(time.monotonic()))
+            return output
+
         stack.enter_context(_alone_with(log, retrying))
-        # The pins come first, so that they are safe while the rest loads.
         gpio = settings.gpio and Gpio(settings.gpio, commands, notices, retrying=retrying)
-        outputs += [gpio] if gpio else []
+        outputs = [guarded(gpio)] if gpio else []
         if settings.web:
             settings.web.check()
         if passing := bool(settings.web and not log):  # the page's map and reports are read from a log
             folder = tempfile.TemporaryDirectory(prefix="edge-inspect-", ignore_cleanup_errors=True)
-            log, settings = (
-                Path(stack.enter_context(folder), "rolls.db"),
-                settings.changed("station", log_mb=PASSING_LOG_MB),
-            )
+            log = Path(stack.enter_context(folder), "rolls.db")
+            settings = settings.changed("station", log_mb=PASSING_LOG_MB)
 
+        from edge_inspect.core.clock import Clock
+        from edge_inspect.fabrics.jobs import FabricJobs
         from edge_inspect.fabrics.manager import FabricManager
         from edge_inspect.fabrics.store import FabricStore
-        from edge_inspect.inspection.roll_inspection import LineSettings
+        from edge_inspect.inspection.line_settings import LineSettings
         from edge_inspect.outputs.links import Links
-        from edge_inspect.outputs.saved_state import Choices, SavedState
-        from edge_inspect.station.loop import Loop, Start
+        from edge_inspect.outputs.saved_state import SavedState
+        from edge_inspect.roll.log import Log
+        from edge_inspect.roll.log_file import LogFile
+        from edge_inspect.station.announcer import Announcer
+        from edge_inspect.station.loop import Loop
+        from edge_inspect.station.starting import first_fabric, take_over
 
         links, detector, camera = Links(commands, notices), settings.detector, settings.camera
-        model = Path(detector.model) if detector.model else None
-        choices = Choices(model.stem if model else "", detector.sensitivity, camera.mm_per_px)
-        saved = log and SavedState(log, notices, choices if retrying else None)
-        outputs += [saved] if saved else []
-        choices = saved.choices if saved and retrying else choices
-
-        store = FabricStore(settings.folder and settings.folder / "fabrics", model)
-        fabrics = FabricManager(store, choices.sensitivity, detector.threads, camera.size)
-        if choices.fabric:
-            (fabrics.insist_on if retrying else fabrics.choose)(choices.fabric)
-        source = stack.enter_context(_source(settings, fabrics, retrying, open_camera))
-        start = _start(log, source, Start(stop=saved.stop if saved else None, mm_per_px=choices.mm_per_px))
-        for output in _outputs(settings, source, links, store, log, as_json):
-            outputs.append(output)
+        saved = SavedState(log, notices, settings.choices if retrying else None) if log else None
+        if saved:
+            guarded(saved)
+        choices = saved.choices if saved and retrying else settings.choices
+        store = FabricStore(
+            settings.folder and settings.folder / "fabrics", Path(detector.model) if detector.model else None
+        )
+        jobs = FabricJobs(store, detector.threads)
+        active = first_fabric(jobs, choices, camera.size, retrying=retrying)
+        source = stack.enter_context(_source(settings, active.setup, retrying, open_camera))
+        fabrics, writer = FabricManager(jobs, active, source, camera.size), None
+        if log:
+            file = LogFile(log, own=log == settings.log)
+            guarded(
+                writer := Log(file, notices, settings.station.log_mb, retrying=retrying, clock_is_set=Clock().is_set)
+            )
+        start = take_over(source, writer, saved.stop if saved else None, choices, notices)
+        outputs += map(guarded, _outputs(settings, source, links, store, writer, as_json))
         if settings.web and log:
             from edge_inspect.web.server import Page
             from edge_inspect.web.station_link import StationLink
 
-            shown = StationLink(links, store, source, log, settings.grading, passing=passing)
-            outputs.append(Page(settings.web, shown, retrying=retrying))
+            link = StationLink(
+                links, store, lambda: fabrics.active.model, source, log, settings.grading, passing=passing
+            )
+            outputs.append(guarded(Page(settings.web, link, retrying=retrying)))
 
-        inputs = (gpio.pulses, gpio.turns) if gpio else ()
-        machine = LineSettings(
-            settings.travel, settings.warn, settings.stop, detector.strong_score, camera.timeout_s, *inputs
+        recorders = [saved, writer] if saved and writer else []
+        line = LineSettings(settings.travel, settings.warn, settings.stop, detector.strong_score, camera.timeout_s)
+        sensors = gpio.edges if gpio else None
+        loop = Loop(
+            fabrics, source, Announcer(recorders, outputs), start, line, links, sensors=sensors, retrying=retrying
         )
-        loop = Loop(fabrics, source, outputs, machine, start, links, retrying=retrying)
         if_failed.pop_all()
         yield loop
+        loop.errors += [*saved.losses, *writer.losses] if saved and writer else []
 
 
 def run_until_signalled(loop: Loop) -> None:
@@ -115,16 +134,15 @@ def run_until_signalled(loop: Loop) -> None:
 
 
 def _outputs(
-    settings: Settings, source: Source, links: Links, store: FabricStore, log: Path | None, as_json: bool
+    settings: Settings, source: Source, links: Links, store: FabricStore, log: Log | None, as_json: bool
 ) -> Iterator[Output]:
     """The loop serves them in this order. A new output is one more line here."""
-    from edge_inspect.core.clock import Clock
+    from edge_inspect.core.notices import Topic
     from edge_inspect.doctor.diagnostics import diagnose_running
     from edge_inspect.outputs.console import Console
     from edge_inspect.outputs.control import Control, own_socket
     from edge_inspect.outputs.serial_port import SerialPort
     from edge_inspect.outputs.systemd import Systemd
-    from edge_inspect.roll.log import Log
 
     retrying, diagnose = settings.folder is not None, functools.partial(diagnose_running, links.viewfinder, source)
     if settings.serial:
@@ -132,11 +150,9 @@ def _outputs(
     if settings.modbus:
         with _extra("modbus"):
             from edge_inspect.outputs.modbus.server import Modbus
-        yield Modbus(settings.modbus, links.commands, links.notices, retrying=retrying)
-    writer = None
-    if log:
-        writer = Log(log, links.notices, settings.station.log_mb, retrying=retrying, clock_is_set=Clock().is_set)
-        yield writer
+        yield Modbus(
+            settings.modbus, links.commands, links.notices, retrying=retrying, log=log.file.path if log else None
+        )
     if address := os.environ.get("NOTIFY_SOCKET"):
         yield Systemd(address)
     yield Console(links.notices, as_json=as_json)
@@ -146,11 +162,11 @@ def _outputs(
         if settings.socket:
             yield Control(settings.socket, links.commands, store.names, diagnose)
     except InspectError as error:
-        links.notices["control"] = str(error)
+        links.notices.post(Topic.CONTROL, str(error))
     if settings.mqtt:  # last, since it may take longest to close
         with _extra("mqtt"):
             from edge_inspect.outputs.mqtt.publisher import Mqtt
-        yield Mqtt(settings.mqtt, writer, links.notices, settings.grading)
+        yield Mqtt(settings.mqtt, log, links.notices, settings.grading)
 
 
 @contextlib.contextmanager
@@ -161,9 +177,7 @@ def _extra(name: str) -> Iterator[None]:
         raise InspectError(f"{error}. Install edge-inspect with the extra `{name}`.") from error
 
 
-def _source(
-    settings: Settings, fabrics: FabricManager, retrying: bool, open_camera: Callable[[Setup], Source] | None
-) -> Source:
+def _source(settings: Settings, setup: Setup, retrying: bool, open_camera: Callable[[Setup], Source] | None) -> Source:
     from edge_inspect.sources.opening import open_source
     from edge_inspect.sources.reopening import HUNG_S, Reopening
     from edge_inspect.sources.video import without_secrets
@@ -177,32 +191,14 @@ def _source(
 
     opened: Source | InspectError
     try:
-        opened = reopen(fabrics.active.setup)
+        opened = reopen(setup)
         if not opened.live:
             return opened
     except InspectError as error:
         if not retrying:
             raise
         opened = error
-    hung_s = max(HUNG_S, 2 * settings.camera.timeout_s)
-    return Reopening(without_secrets(address), reopen, fabrics.active.setup, opened, hung_s)
-
-
-def _start(log: Path | None, source: Source, start: Start) -> Start:
-    """A camera goes on with the roll that was left open. A recording is a roll of its own."""
-    from dataclasses import replace
-
-    from edge_inspect.core.commands import LONGEST_NAME
-    from edge_inspect.roll.reader import RollReader
-
-    if not source.live:
-        return replace(start, name=Path(source.name).name.encode(errors="replace").decode()[:LONGEST_NAME])
-    if log:
-        with contextlib.suppress(InspectError), RollReader(log) as reader:  # the log's writer reports what is wrong
-            if not (last := reader.find()).roll.ended:
-                known = [defect.finding for defect in reader.defects(last, last.roll.defects - KNOWN_DEFECTS)]
-                return replace(start, roll=last.roll, known=known)
-    return start
+    return Reopening(without_secrets(address), reopen, setup, opened, max(HUNG_S, 2 * settings.camera.timeout_s))
 
 
 @contextlib.contextmanager
@@ -221,8 +217,3 @@ def _alone_with(log: Path | None, retrying: bool) -> Iterator[None]:
             if not retrying:
                 raise InspectError(f"{log}: cannot write there ({error.strerror}). Choose another place.") from error
         yield
-
-
-def _close(outputs: list[Output]) -> None:
-    for output in outputs:
-        output.close(time.monotonic())

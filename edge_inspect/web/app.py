@@ -13,6 +13,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from edge_inspect.core.commands import Command, checked_name
+from edge_inspect.core.records import roll_record
 from edge_inspect.detect.model import Model
 from edge_inspect.errors import InspectError
 from edge_inspect.fabrics.store import SUFFIX
@@ -125,7 +126,7 @@ def _rolls(station: StationLink) -> Blueprint:
     @routes.get("/rolls/<roll_id>")
     def chart(roll_id: str) -> ResponseReturnValue:
         with opened(roll_id) as (reader, roll):
-            return _described(roll) | {"gaps": [(gap.start_px, gap.end_px) for gap in reader.gaps(roll)]}
+            return _described(roll) | {"gaps": [(gap.start_mm, gap.end_mm) for gap in reader.gaps(roll)]}
 
     @routes.get("/rolls/<roll_id>/defects")
     def defects(roll_id: str) -> ResponseReturnValue:
@@ -148,7 +149,10 @@ def _rolls(station: StationLink) -> Blueprint:
 
 
 def _described(logged: LoggedRoll) -> dict[str, Any]:
-    return {**msgspec.to_builtins(logged.roll), "number": logged.number, "began": str(logged.began)}
+    """Its lengths are in millimetres, or in pixels if it has no scale."""
+    roll = logged.roll
+    lengths = {"start": roll.start_mm, "end": roll.end_mm, "width": roll.width_mm}
+    return {**roll_record(roll), **lengths, "number": logged.number, "began": str(logged.began)}
 
 
 def _unless_unchanged(response: Response) -> ResponseReturnValue:

@@ -61,14 +61,12 @@ class Live:
 
     def _with_heat(self, picture: Pixels, snapshot: Snapshot) -> Pixels:
         """A twin of the loop's inspector gives the same integers, so the loop need not stop to draw its heat."""
-        inspector = snapshot.inspector
-        assert inspector
-        if not self._twin or (self._twin.model, self._twin.sensitivity) != (inspector.model, inspector.sensitivity):
-            self._twin = Inspector(inspector.model, sensitivity=inspector.sensitivity)
-        result, scale = self._twin.inspect(snapshot.frame.pixels), picture.shape[1] / inspector.model.width
-        cloth, *excluded = (
-            Box(*(round(px * scale) for px in box)) for box in (result.cloth, *inspector.model.excluded)
-        )
+        model, sensitivity = snapshot.model, snapshot.sensitivity
+        assert model
+        if not self._twin or (self._twin.model, self._twin.sensitivity) != (model, sensitivity):
+            self._twin = Inspector(model, sensitivity=sensitivity)
+        result, scale = self._twin.inspect(snapshot.frame.pixels), picture.shape[1] / model.width
+        cloth, *excluded = (Box(*(round(px * scale) for px in box)) for box in (result.cloth, *model.excluded))
         # The page draws the boxes itself, large enough to read on a phone.
         return overlay(picture, dataclasses.replace(result, defects=(), cloth=cloth), self._twin.heat(), excluded)
 

@@ -39,6 +39,7 @@ def _fill_order() -> None:
     )
     try:
         with RollReader(Path(os.fsdecode(log))) as reader:
+            reader.hold_still()
             sys.stdout.buffer.write(render(reader, reader.find(roll_id), grading, form))
     except InspectError as error:
         sys.exit(str(error))

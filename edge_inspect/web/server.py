@@ -14,6 +14,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from edge_inspect.core.events import Event
+from edge_inspect.core.notices import Topic
 from edge_inspect.errors import InspectError
 from edge_inspect.web.app import make_app
 from edge_inspect.web.guard import Guard
@@ -85,9 +86,9 @@ class Page:
             try:
                 self._listen()
             except InspectError as error:
-                notices["page"] = str(error)
+                notices.post(Topic.PAGE, str(error))
                 if self._closing.wait(RETRY_S):
                     return
-        notices.pop("page", None)
+        notices.clear(Topic.PAGE)
         self._server.run()
         self._server.task_dispatcher.shutdown(timeout=0.5)

@@ -8,6 +8,9 @@ from machines import drive
 from running import Cable, checked_body, running, until
 from support import COMMAND, ROOT, camera, command, good_frames, json_lines, write_images, write_video
 
+from edge_inspect.core.commands import Commands
+from edge_inspect.core.status import State, Status
+from edge_inspect.outputs.control import Control
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.simulation.cloth import Flaw
 
@@ -139,3 +142,13 @@ def test_help_loads_nothing_heavy():
     done = command("run", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert "click" in done.stderr
     assert not re.search(r"\b(numpy|cv2|numba)\b", done.stderr)
+
+
+def test_control_does_not_call_a_hung_loop_healthy(tmp_path, monkeypatch):
+    control = Control(tmp_path / "socket", Commands(), list, dict)
+    control.send(Status(State.INSPECTING, may_run=True))
+    monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", 0)
+    shown, reset = (command("control", action, "--socket", tmp_path / "socket") for action in ("status", "reset"))
+    control.close(0)
+    assert "State: fault the inspector does not answer.\nMachine: stopped" in shown.stdout
+    assert (reset.returncode, "does not answer" in reset.stderr) == (2, True)

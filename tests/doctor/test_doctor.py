@@ -9,7 +9,7 @@ import pytest
 from running import Cable, running, until
 from support import COMMAND, camera, command, good_frames, json_lines, noisy, write_images, write_video
 
-from edge_inspect.core.events import Direction
+from edge_inspect.core.direction import Direction
 from edge_inspect.doctor.diagnostics import check_diagnostics, diagnose
 from edge_inspect.doctor.speed import Line, check_speed
 from edge_inspect.motion.settings import TravelSettings

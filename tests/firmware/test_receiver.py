@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import COMMAND, ROOT, camera, write_video
 
-from edge_inspect.core.events import Cause, State, Status
+from edge_inspect.core.status import Cause, State, Status
 from edge_inspect.outputs import protocol
 from edge_inspect.simulation.cloth import Flaw
 
@@ -103,7 +103,7 @@ def test_it_follows_the_documented_lines(receive):
 @given(state=st.sampled_from(State), stop=st.none() | st.sampled_from(Cause), warn=st.booleans(), run=st.booleans())
 def test_it_follows_every_state_in_its_longest_form(receive, state, stop, warn, run):
     notices, most = dict.fromkeys(["a" * 20, "b" * 20, "c" * 20], ""), 2**31 - 1
-    counts = {"frames": most, "dropped": most, "defects": most, "along_px": -most}
+    counts = {"frames": most, "dropped": most, "defects": most, "along_mm": -most}
     status = Status(state, warn=warn, stop=stop, may_run=run, notices=notices, **counts)
     lit, dark = receive((0, protocol.encode(status, 65535)), (250, b""))
     assert lit == (run, status.fault or warn or bool(stop), status.fault)

@@ -9,8 +9,10 @@ from running import running
 from support import HEIGHT, WIDTH, camera
 
 from edge_inspect.core.commands import Commands, Reset
-from edge_inspect.core.events import Cause, State, Status
-from edge_inspect.outputs.gpio import OUTPUTS, Gpio, GpioSettings
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import Cause, State, Status
+from edge_inspect.outputs.gpio.chip import Gpio
+from edge_inspect.outputs.gpio.settings import OUTPUTS, GpioSettings
 from edge_inspect.simulation.cloth import Flaw
 
 PINS = {"warn": 17, "stop": 22, "heartbeat": 27, "fault": 4}
@@ -19,7 +21,7 @@ WARN, STOP, HEARTBEAT, FAULT = PINS.values()
 
 @contextlib.contextmanager
 def wired(**settings):
-    commands, notices = Commands(), {}
+    commands, notices = Commands(), Notices()
     gpio = Gpio(GpioSettings(**settings), commands, notices)
     try:
         yield gpio, commands
@@ -64,8 +66,12 @@ def test_the_button_the_encoder_and_the_revolution_sensor_are_read(chip):
             chip.drive(pin, level)
         before_s = time.monotonic()
         chip.drive(13, 1)
-        (turned_s,) = wait_until(gpio.turns)
-        assert (before_s <= turned_s <= time.monotonic(), gpio.pulses(), list(commands.drain())) == (True, 30, [])
+        (turned_s,) = wait_until(gpio.edges.turns)
+        assert (before_s <= turned_s <= time.monotonic(), gpio.edges.encoder_count(), list(commands.drain())) == (
+            True,
+            30,
+            [],
+        )
         chip.drive(23, 0)
         assert [command for command, _ in wait_until(lambda: list(commands.drain()))] == [Reset()]
 

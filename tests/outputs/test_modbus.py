@@ -19,11 +19,13 @@ from support import ROOT
 
 from edge_inspect import InspectError, Kind
 from edge_inspect.core.commands import Commands, NewRoll, Reset
-from edge_inspect.core.events import Cause, Revision, State, Status
-from edge_inspect.outputs.modbus import registers
+from edge_inspect.core.events import Revision
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import Cause, State, Status
 from edge_inspect.outputs.modbus.registers import COUNT, Registers
 from edge_inspect.outputs.modbus.server import Modbus
-from edge_inspect.outputs.modbus.settings import ModbusSettings
+from edge_inspect.outputs.modbus.settings import ModbusSettings, Switch
+from edge_inspect.outputs.modbus.switches import Switches
 from edge_inspect.settings import load_settings
 
 MANUAL = (ROOT / "docs/modbus.md").read_text()
@@ -70,11 +72,11 @@ def null_modem():
 
 @pytest.fixture
 def serve(monkeypatch):
-    monkeypatch.setattr(registers, "EXPIRY_S", 1e6)
+    monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", 1e6)
     with contextlib.ExitStack() as stack:
 
         def start(retrying=False, **keys):
-            commands, notices = Commands(), {}
+            commands, notices = Commands(), Notices()
             modbus = Modbus(ModbusSettings(**keys), commands, notices, retrying=retrying)
             stack.callback(lambda: modbus.close(time.monotonic() + 60))
             modbus.send(INSPECTING)
@@ -97,8 +99,8 @@ def link(request):
 def test_mbpoll_reads_the_documented_registers(link, serve):
     keys, plc = link
     modbus = serve(**keys)
-    status = replace(INSPECTING, frames=70_000, defects=200, along_px=-300, warn=True, notices={"lens": "dirty"})
-    grown = Revision(replace(alarm(200).finding, length_px=60))
+    status = replace(INSPECTING, frames=70_000, defects=200, along_mm=-150, warn=True, notices={"lens": "dirty"})
+    grown = Revision(replace(alarm(200).finding, length_mm=30))
     for event in ROLL, alarm(199), alarm(200), grown, Revision(alarm(199).finding):
         modbus.send(event)
     modbus.send(replace(status, stop=Cause.RUNNING, may_run=False))
@@ -128,7 +130,7 @@ def test_an_allowed_write_acts_once_as_it_rises(link, serve, monkeypatch):
     assert (modbus.asked(), plc.ask(100, "-c", 2)) == ([Reset()], {100: 1, 101: 0})
     assert [plc.write(100, level) for level in (0, 1, 0)] == [""] * 3
     assert modbus.asked() == [Reset()]
-    monkeypatch.setattr(registers, "EXPIRY_S", 0)
+    monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", 0)
     assert "busy" in plc.write(100, 1)
     assert (modbus.asked(), plc.read()["healthy"]) == ([], 0)
 
@@ -150,7 +152,7 @@ def test_a_loop_that_hangs_is_not_healthy():
 def test_any_status_fits_the_registers(state, cause, kind, number):
     view = Registers(lambda: 0)
     view.send(replace(alarm(1), finding=replace(alarm(number).finding, kind=kind, score=abs(number))))
-    view.send(Status(state, frames=abs(number), stop=cause, along_px=number))
+    view.send(Status(state, frames=abs(number), stop=cause, along_mm=number))
     words = view.read()
     assert words[1] == (state == State.INSPECTING)
     assert struct.unpack(">i", struct.pack(">2H", *words[26:]))[0] == min(max(number, -(2**31)), 2**31 - 1)
@@ -237,3 +239,17 @@ def test_a_mistake_is_named(keys, message, tmp_path):
     (tmp_path / "s.toml").write_text(f"[modbus]\n{keys}")
     with pytest.raises(InspectError, match=message):
         load_settings(tmp_path / "s.toml")
+
+
+def test_a_level_that_is_held_through_a_restart_is_no_edge(tmp_path):
+    def asked(*writes, old_stop=False):
+        commands = Commands()
+        switches = Switches(list(Switch), commands, tmp_path / "rolls.db")
+        for levels in writes:
+            switches.write(100, levels, old_stop=old_stop)
+        return [command for command, _ in commands.drain()]
+
+    assert asked([1, 1]) == [Reset(), NewRoll()]
+    assert asked([1, 1], [1, 1], [0, 0]) == []
+    assert asked([1, 0], [1, 0], [0, 0], old_stop=True) == []
+    assert asked([0, 0], [1, 0], old_stop=True) == [Reset()]

@@ -15,12 +15,14 @@ from running import running, until
 from support import ROOT, camera, command, json_lines, write_video
 
 from edge_inspect import InspectError
-from edge_inspect.core.events import State, Status
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import State, Status
 from edge_inspect.outputs.mqtt import publisher, session
 from edge_inspect.outputs.mqtt.publisher import Mqtt
 from edge_inspect.outputs.mqtt.settings import MqttSettings
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.log_file import LogFile
 from edge_inspect.roll.outbox import SETTLE_S, Outbox
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.settings import load_settings
@@ -40,13 +42,13 @@ def broker(tmp_path):
 def hurried(monkeypatch):
     monkeypatch.setattr(publisher, "RETRY_S", (0.05, 0.1))
     monkeypatch.setattr(session, "READERS_RETURN_S", 1e6)
-    monkeypatch.setattr(session, "EXPIRY_S", 1e6)
+    monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", 1e6)
 
 
 class Station(contextlib.AbstractContextManager):
     def __init__(self, path, url, **keys):
-        self.notices = {}
-        self._log = Log(path, self.notices)
+        self.notices = Notices()
+        self._log = Log(LogFile(path), self.notices)
         self._mqtt = Mqtt(MqttSettings(url, **{"station": "loom", **keys}), self._log, self.notices, Grading())
         self.send(ROLL, INSPECTING)
 
@@ -127,7 +129,7 @@ def test_a_backlog_waits_for_a_reader_who_comes_back_later_than_the_station(brok
         until(lambda: "loom/defect" in broker.log())
         heard = broker.reader()
         until(lambda: 99 in numbers(heard))
-        assert (numbers(heard), station.notices) == (list(range(1, 100)), {})
+        assert (numbers(heard), station.notices) == (list(range(1, 100)), Notices())
 
 
 def test_events_wait_in_the_log_across_a_restart_and_go_only_once(broker, tmp_path, caplog):
@@ -150,7 +152,7 @@ def test_a_hung_loop_is_not_healthy(broker, tmp_path, monkeypatch):
     heard = broker.start().reader()
     with Station(tmp_path / "log", broker.url):
         until(lambda: "inspecting" in states(heard))
-        monkeypatch.setattr(session, "EXPIRY_S", 0)
+        monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", 0)
         until(lambda: "silent" in states(heard))
         assert not heard("/state")[-1]["healthy"]
 
@@ -166,7 +168,7 @@ def test_a_running_stations_state_is_retained_but_expires(broker, tmp_path):
 
 def test_a_frozen_broker_holds_up_neither_the_loop_nor_the_end(broker, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(publisher, "LINGER_S", 0.2)
-    mqtt = Mqtt(MqttSettings(broker.start().url), None, {}, Grading())
+    mqtt = Mqtt(MqttSettings(broker.start().url), None, Notices(), Grading())
     until(lambda: "/state" in broker.log())
     broker.process.send_signal(signal.SIGSTOP)
     for event in ROLL, *map(alarm, range(1, 500)):
@@ -229,7 +231,7 @@ def test_tls_with_a_password_and_a_certificate_from_a_settings_file(broker, tmp_
     (tmp_path / "password").write_text(f"{SECRET}\n", "utf-8-sig", newline="\r\n")
     keys = "username = 'loom'\npassword_file = 'password'\nca_file = 'ca.pem'\ncert_file = 'loom.pem'"
     (tmp_path / "s.toml").write_text(f"[mqtt]\nurl = '{url}'\n{keys}")
-    mqtt = Mqtt(load_settings(tmp_path / "s.toml").mqtt, None, {}, Grading())
+    mqtt = Mqtt(load_settings(tmp_path / "s.toml").mqtt, None, Notices(), Grading())
     for event in ROLL, *map(alarm, range(1, 101)):
         mqtt.send(event)
     mqtt.close(time.monotonic() + 60)
@@ -248,16 +250,16 @@ def test_a_broker_that_cannot_be_verified_is_told_nothing(name, ca_file, words, 
 
 
 def test_the_outbox_repeats_what_is_unsettled_and_counts_what_the_cap_dropped(tmp_path):
-    log = Log(tmp_path / "log", {})
+    log = Log(LogFile(tmp_path / "log"), Notices())
     for event in ROLL, *map(alarm, range(1, 7)):
         log.send(event)
     log.close(time.monotonic() + 60)
-    outbox = Outbox(log.path)
+    outbox = Outbox(log.file.path)
     for second, entry in enumerate(outbox.waiting(3)):
         outbox.accept(entry, second)
     outbox.settle(SETTLE_S + 1)
-    assert [it.waiting(1)[0].id for it in (outbox, Outbox(log.path))] == ["r-4", "r-3"]
-    with sqlite3.connect(log.path) as database:
+    assert [it.waiting(1)[0].id for it in (outbox, Outbox(log.file.path))] == ["r-4", "r-3"]
+    with sqlite3.connect(log.file.path) as database:
         database.execute("DELETE FROM journal WHERE sequence < 6")
     outbox.accept(outbox.waiting(1)[0], 0)
     assert outbox.lost == 2

@@ -9,7 +9,9 @@ from support import ROOT
 
 from edge_inspect import Box, Kind
 from edge_inspect.core.commands import Commands, Reset
-from edge_inspect.core.events import Alarm, Cause, Finding, State, Status
+from edge_inspect.core.events import Alarm, Finding
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import Cause, State, Status
 from edge_inspect.outputs import protocol
 from edge_inspect.outputs.serial_port import SerialPort, SerialSettings
 
@@ -37,7 +39,7 @@ def test_the_documented_resets_work_and_damaged_ones_do_not():
 
 @pytest.fixture
 def wired(tmp_path):
-    cable, link, commands, notices = Cable(), tmp_path / "port", Commands(), {}
+    cable, link, commands, notices = Cable(), tmp_path / "port", Commands(), Notices()
     link.symlink_to(cable.name)
     port = SerialPort(SerialSettings(str(link)), commands, notices)
     yield port, cable, link, commands, notices

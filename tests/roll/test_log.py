@@ -15,9 +15,12 @@ from running import until
 from support import command
 
 from edge_inspect import Box, InspectError, Kind
-from edge_inspect.core.events import Alarm, Finding, Gap, Reinspected, Revision, Roll, State, Status
+from edge_inspect.core.events import Alarm, Finding, Gap, Reinspected, Revision, Roll
+from edge_inspect.core.notices import Notices
+from edge_inspect.core.status import State, Status
 from edge_inspect.roll.grading import Grading, per_100_square_units, points, total_points
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.log_file import LogFile
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.roll.summary import summarise
 
@@ -34,7 +37,7 @@ def alarm(number):
 
 
 def logged(path, *events, **options):
-    log = Log(path, {}, **options)
+    log = Log(LogFile(path), Notices(), **options)
     for event in events:
         log.send(event)
     log.close(time.monotonic() + 60)
@@ -65,8 +68,8 @@ def test_the_cap_drops_pictures_before_records(tmp_path):
 
 
 def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
-    notices, usual = {}, resource.getrlimit(resource.RLIMIT_FSIZE)
-    log = Log(tmp_path / "l", notices)
+    notices, usual = Notices(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    log = Log(LogFile(tmp_path / "l"), notices)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, usual[1]))
     try:
         for event in ROLL, *map(alarm, range(1, 51)):
@@ -81,9 +84,9 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
 
 WRITER = """
 import itertools, pathlib, sys, time, uuid, numpy
-from edge_inspect.core.events import *
-from edge_inspect.roll.log import Log
-log = Log(pathlib.Path(sys.argv[1]), {})
+
+from edge_inspect.roll.log import Log, LogFile, Notices
+log = Log(LogFile(pathlib.Path(sys.argv[1])), Notices())
 log.send(Roll(uuid.uuid4().hex, "roll"))
 for n in itertools.count(1):
     log.send(Alarm(Finding(n, Kind.SPOT, 1, n, 1, 1, 1), n, Box(0, 0, 1, 1), picture=numpy.zeros((9, 9), "u1")))
@@ -116,17 +119,17 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     for name, message in ("newer", "Upgrade"), ("foreign", "no roll log"), ("text", "not a database"):
         before = (tmp_path / name).read_bytes()
         with pytest.raises(InspectError, match=message):
-            Log(tmp_path / name, {})
+            Log(LogFile(tmp_path / name), Notices())
         assert (tmp_path / name).read_bytes() == before
 
 
 def test_four_point_grading():
     usual = Grading()
-    assert [points(finding(length=mm), 1, usual) for mm in (75, 76, 150, 151, 230, 231)] == [1, 2, 2, 3, 3, 4]
-    assert [points(finding(length=mm, score=9000), 1, usual) for mm in (25, 26)] == [2, 4]
-    assert points(finding(score=9000), 1, Grading(holes="always 4")) == 4
-    assert total_points([finding(along=100 * i) for i in range(1, 7)], 0, 1, usual) == 4
-    assert total_points([finding(along=2000, length=2400, running=True), finding(graded=False)], 0, 1, usual) == 16
+    assert [points(finding(length=mm), usual) for mm in (75, 76, 150, 151, 230, 231)] == [1, 2, 2, 3, 3, 4]
+    assert [points(finding(length=mm, score=9000), usual) for mm in (25, 26)] == [2, 4]
+    assert points(finding(score=9000), Grading(holes="always 4")) == 4
+    assert total_points([finding(along=100 * i) for i in range(1, 7)], 0, usual) == 4
+    assert total_points([finding(along=2000, length=2400, running=True), finding(graded=False)], 0, usual) == 16
     assert per_100_square_units(22, 120 * 914.4, 45 * 25.4, usual) == pytest.approx(14.67, abs=0.005)
 
 
@@ -136,8 +139,8 @@ def test_four_point_grading():
         ([ROLL, alarm(1)], "pass"),
         ([ROLL, *map(alarm, range(1, 60))], "fail"),
         ([ROLL, Gap(0, 6000, "dark")], "incomplete"),
-        ([ROLL, Gap(50, 50, "off")], "incomplete"),
-        ([replace(ROLL, estimated_px=9000)], "incomplete"),
+        ([ROLL, Gap(50, 50, "off", length_known=False)], "incomplete"),
+        ([replace(ROLL, estimated_mm=9000)], "incomplete"),
         ([replace(ROLL, mm_per_px=None)], None),
         ([ROLL, Gap(0, 100_000, "dark")], None),
     ],

@@ -14,7 +14,6 @@ from support import COMMAND, HEIGHT, WIDTH, flawed_frame
 from edge_inspect import Inspector, Model
 from edge_inspect.outputs import viewfinder
 from edge_inspect.sources.source import Frame
-from edge_inspect.web import station_link as stations
 from edge_inspect.web.live import Live
 from edge_inspect.web.server import THREADS
 
@@ -57,7 +56,7 @@ def test_an_adjusted_camera_is_not_trusted_until_it_is_calibrated(mill, tmp_path
 def test_the_camera_chooses_afresh_for_a_first_calibration(mill):
     mill.loop.source.settings["exposure"] = 3  # as it chose at the start, perhaps before the lamp was on
     mill.client.ask("Calibrate", name="plain")
-    assert mill.loop.fabrics.store.load("plain").camera["exposure"] == 20
+    assert mill.loop.fabrics.active.model.camera["exposure"] == 20
 
 
 def test_a_restored_model_replaces_nothing(mill, model, tmp_path):
@@ -96,16 +95,16 @@ def test_stalled_viewers_hold_up_nothing(mill):
 
 
 def test_a_silent_loop_is_shown_as_a_fault_without_a_picture(mill, monkeypatch):
-    monkeypatch.setattr(stations, "SILENT_S", -1)
-    monkeypatch.setattr(viewfinder, "STALE_S", -1)
+    monkeypatch.setattr("edge_inspect.core.status.EXPIRY_S", -1)
+    monkeypatch.setattr(viewfinder, "EXPIRY_S", -1)
     assert mill.client.get("/api/state")["state"] == "fault"
     assert mill.client.fetch("/api/live/heat.jpg").status == 204
 
 
 def test_the_heat_and_the_box_lie_on_the_defect(model, monkeypatch):
-    monkeypatch.setattr(viewfinder, "STALE_S", 1e6)
+    monkeypatch.setattr(viewfinder, "EXPIRY_S", 1e6)
     finder, inspector, pixels = viewfinder.Viewfinder(), Inspector(model), flawed_frame(x=200, y=100)
-    finder.show(Frame(pixels, "", 0), inspector.inspect(pixels), inspector)
+    finder.show(Frame(pixels, "", 0), inspector.inspect(pixels), model)
     shown = Live(finder).show("heat")
     box = shown.facts["boxes"][0]
     assert box["x"] < 200 < box["x"] + box["width"] and box["y"] < 100 < box["y"] + box["height"]

@@ -1,18 +1,13 @@
 """The register map. docs/modbus.md describes it."""
 
-import math
 import struct
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
-from edge_inspect.core.commands import Command, Commands, NewRoll, Reset
-from edge_inspect.core.events import EXPIRY_S, Alarm, Cause, Event, Finding, Revision, Roll, State, Status
+from edge_inspect.core.events import Alarm, Event, Finding, Revision, Roll
+from edge_inspect.core.status import Cause, LatestStatus, State, Status
 from edge_inspect.detect.result import Kind
-from edge_inspect.outputs.modbus.settings import Switch
-
-FIRST_SWITCH = 100
-SWITCHES: dict[Switch, Command] = {Switch.RESET: Reset(), Switch.NEW_ROLL: NewRoll()}
 
 # PLC programs hold these numbers, so they never change.
 SILENT = 0
@@ -44,7 +39,6 @@ COUNT = _LAYOUT.size // 2
 
 class _Known(NamedTuple):
     status: Status = Status(State.STARTING)
-    heard_s: float = -math.inf
     beats: int = 0
     defects: int = 0
     rolls: int = 0
@@ -55,14 +49,18 @@ class Registers:
     """The loop sends, and another thread reads. Age is judged at each read, so a hung loop cannot look healthy."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._known, self._roll = clock, _Known(), ""
+        self.old_stop = True
+        """Any stop that holds is from before the restart."""
+        self._latest, self._known, self._roll = LatestStatus(clock), _Known(), ""
 
     def send(self, event: Event) -> None:
         known = self._known  # replaced whole, so that a read never mixes two moments
         match event:
             case Status():
                 beat = not event.fault and event.frames != known.status.frames
-                self._known = known._replace(status=event, heard_s=self._clock(), beats=known.beats + beat)
+                self._known = known._replace(status=event, beats=known.beats + beat)
+                self._latest.hear(event)
+                self.old_stop &= event.stop is not None
             case Alarm(finding):
                 self._known = known._replace(last=finding, defects=known.defects + 1)
             case Revision(finding) if known.last and finding.number == known.last.number:
@@ -72,12 +70,12 @@ class Registers:
 
     @property
     def silent(self) -> bool:
-        return self._clock() - self._known.heard_s > EXPIRY_S
+        return self._latest.silent
 
     def read(self) -> list[int]:
         alive = not self.silent
-        status, _, beats, defects, rolls, last = self._known
-        places = (last.along_px, last.across_px, last.length_px, last.width_px) if last else (0, 0, 0, 0)
+        status, beats, defects, rolls, last = self._known
+        places = (last.along_mm, last.across_mm, last.length_mm, last.width_mm) if last else (0, 0, 0, 0)
         packed = _LAYOUT.pack(
             STATES[status.state] if alive else SILENT,
             alive and not status.fault,
@@ -91,34 +89,9 @@ class Registers:
             KINDS[last.kind] if last else 0,
             *(count % 2**31 for count in (status.defects, defects, status.frames)),
             _clipped(last.score if last else 0),
-            *(_clipped(px * (status.mm_per_px or 1)) for px in (*places, status.along_px)),
+            *(_clipped(mm) for mm in (*places, status.along_mm)),
         )
         return list(struct.unpack(f">{COUNT}H", packed))
-
-
-class Switches:
-    """The registers that a PLC may write. Each acts as it goes from 0 to 1.
-
-    A PLC writes its outputs on every scan, and a reset that is left at 1 must not undo each stop.
-    """
-
-    def __init__(self, allowed: Collection[Switch], commands: Commands) -> None:
-        self.levels = dict.fromkeys(range(FIRST_SWITCH, FIRST_SWITCH + len(SWITCHES)), 0)
-        self._allowed = {at: SWITCHES[name] for at, name in enumerate(SWITCHES, FIRST_SWITCH) if name in allowed}
-        self._commands = commands
-
-    def allow(self, address: int, count: int) -> bool:
-        return all(at in self._allowed for at in range(address, address + count))
-
-    def write(self, address: int, levels: Sequence[int]) -> bool:
-        """False if the loop's queue is full."""
-        for at, level in enumerate(levels, address):
-            if level > self.levels[at]:
-                reply = self._commands.submit(self._allowed[at])
-                if reply.done() and reply.exception():
-                    return False
-            self.levels[at] = level
-        return True
 
 
 def _clipped(value: float) -> int:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 from pymodbus.constants import ExcCodes
@@ -18,10 +19,12 @@ from pymodbus.server import ModbusBaseServer, ModbusSerialServer, ModbusTcpServe
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from edge_inspect.core.commands import Commands
-from edge_inspect.core.events import Event, Notices
+from edge_inspect.core.events import Event
+from edge_inspect.core.notices import Notices, Topic
 from edge_inspect.errors import InspectError
-from edge_inspect.outputs.modbus.registers import COUNT, FIRST_SWITCH, SWITCHES, Registers, Switches
+from edge_inspect.outputs.modbus.registers import COUNT, Registers
 from edge_inspect.outputs.modbus.settings import ModbusSettings
+from edge_inspect.outputs.modbus.switches import FIRST_SWITCH, SWITCHES, Switches
 
 RETRY_S = 1
 IDLE_S = 120  # a PLC that loses power leaves its connection open
@@ -30,14 +33,23 @@ FUNCTIONS = (3, 4, 6, 16)  # read holding and input registers; write one and sev
 
 
 class Modbus:
-    """Answers on its own thread. Unless it is `retrying`, an address or device that cannot be had is an error."""
+    """Answers on its own thread. Unless it is `retrying`, an address or device that cannot be had is an error.
+
+    The levels of the switches are kept beside the `log`.
+    """
 
     def __init__(
-        self, settings: ModbusSettings, commands: Commands, notices: Notices, *, retrying: bool = False
+        self,
+        settings: ModbusSettings,
+        commands: Commands,
+        notices: Notices,
+        *,
+        retrying: bool = False,
+        log: Path | None = None,
     ) -> None:
         logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it would log each noisy byte
         self._settings, self._notices, self._retrying = settings, notices, retrying
-        self._registers, self._switches = Registers(), Switches(settings.allow, commands)
+        self._registers, self._switches = Registers(), Switches(settings.allow, commands, log)
         self._closing: Future[None] = Future()
         self._started: Future[None] = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._work()), name="modbus", daemon=True)
@@ -53,7 +65,7 @@ class Modbus:
         self._thread.join(max(deadline_s - time.monotonic(), 0.05))
 
     async def _work(self) -> None:
-        wanted = ("modbus", self._settings.host, self._tcp), ("rtu", self._settings.device, self._rtu)
+        wanted = (Topic.MODBUS, self._settings.host, self._tcp), (Topic.RTU, self._settings.device, self._rtu)
         links = [_Link(topic, make, self._notices) for topic, address, make in wanted if address]
         closing = asyncio.wrap_future(self._closing)
         try:
@@ -104,7 +116,9 @@ class Modbus:
         elif max(written) > 1:
             return ExcCodes.ILLEGAL_VALUE
         # A reset must not lie in wait for a hung loop, and start the machine when nobody expects it.
-        elif (any(written) and self._registers.silent) or not self._switches.write(address, written):
+        elif (any(written) and self._registers.silent) or not self._switches.write(
+            address, written, old_stop=self._registers.old_stop
+        ):
             return ExcCodes.DEVICE_BUSY
         return None
 
@@ -113,7 +127,7 @@ class _Link:
     """One server, which is made again when it is lost. `make` also gives the complaint, with {} for its cause."""
 
     def __init__(
-        self, topic: str, make: Callable[[Callable[[], None]], tuple[ModbusBaseServer, str]], notices: Notices
+        self, topic: Topic, make: Callable[[Callable[[], None]], tuple[ModbusBaseServer, str]], notices: Notices
     ) -> None:
         self._topic, self._make, self._notices = topic, make, notices
         self._server: ModbusBaseServer | None = None
@@ -129,11 +143,11 @@ class _Link:
             trouble = complaint.replace("{}", os.strerror(code) if isinstance(code, int) else str(error))
             if not retrying:
                 raise InspectError(trouble) from error
-            self._notices[self._topic] = trouble
+            self._notices.post(self._topic, trouble)
         else:
             server.is_listener, server.transport = True, opened[0] if isinstance(opened, tuple) else opened
             self._server = server
-            self._notices.pop(self._topic, None)
+            self._notices.clear(self._topic)
 
     def close(self) -> None:
         server, self._server = self._server, None

@@ -6,12 +6,14 @@ from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from edge_inspect.core.events import State, Status
+from edge_inspect.core.records import finding_record, status_record
+from edge_inspect.core.status import State, Status
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.reader import Entry, LoggedDefect, RollReader
 from edge_inspect.roll.summary import summarise
 
 LIFE_S = 30
+_LISTS = "states", "stretches", "corrections"  # only the report has them
 
 
 class Message(NamedTuple):
@@ -28,11 +30,7 @@ class Messages:
 
     def state(self, status: Status) -> Message:
         """A live state expires, since a broker that was down when the station died never sends its will."""
-        reported = {
-            "healthy": not status.fault,
-            **asdict(status),
-            **_millimetres(status.mm_per_px, along=status.along_px),
-        }
+        reported = {"healthy": not status.fault, **status_record(status)}
         message = self._message("state", reported | {"time": _time(time.time())})
         return message._replace(retain=True, life_s=None if status.state == State.ENDED else LIFE_S)
 
@@ -47,7 +45,7 @@ class Messages:
 
     def _roll(self, entry: Entry, reader: RollReader) -> dict[str, Any]:
         summary = summarise(reader, entry.roll, self._grading)
-        reported = {field.name: getattr(summary, field.name) for field in fields(summary) if field.name != "states"}
+        reported = {field.name: getattr(summary, field.name) for field in fields(summary) if field.name not in _LISTS}
         return reported | {
             "began": _time(entry.roll.began.time),
             "clock_set": entry.roll.began.clock_set,
@@ -67,14 +65,9 @@ def _defect(entry: Entry, defect: LoggedDefect) -> dict[str, Any]:
         "clock_set": defect.found.clock_set,
         "roll": roll.name,
         "roll_id": roll.id,
-        "fabric": roll.fabric,
-        **asdict(it),
-        **_millimetres(roll.mm_per_px, along=it.along_px, across=it.across_px, length=it.length_px, width=it.width_px),
+        "fabric": next((part.conditions.fabric for part in roll.stretches if it.along_mm <= part.end_mm), roll.fabric),
+        **finding_record(it),
     }
-
-
-def _millimetres(mm_per_px: float | None, **lengths_px: int) -> dict[str, float | None]:
-    return {f"{name}_mm": mm_per_px and round(px * mm_per_px, 1) for name, px in lengths_px.items()}
 
 
 def _time(unix_s: float) -> str:

@@ -11,14 +11,17 @@ import uuid
 from pathlib import Path
 
 from edge_inspect.core.clock import Clock
-from edge_inspect.core.events import Event, Notices, State, Status
+from edge_inspect.core.events import Event
+from edge_inspect.core.notices import Notices, Topic
+from edge_inspect.core.status import LatestStatus, State, Status
 from edge_inspect.errors import InspectError
 from edge_inspect.outputs.mqtt.connection import BrokerAwayError, Connection
 from edge_inspect.outputs.mqtt.messages import Messages
-from edge_inspect.outputs.mqtt.session import STATE_EVERY_S, Heard, Session
+from edge_inspect.outputs.mqtt.session import STATE_EVERY_S, Session
 from edge_inspect.outputs.mqtt.settings import MqttSettings
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.log import Log
+from edge_inspect.roll.log_file import LogFile
 from edge_inspect.roll.outbox import Outbox
 
 TICK_S = 0.25
@@ -35,12 +38,13 @@ class Mqtt:
         self._scratch = None
         if log is None:
             self._scratch = tempfile.TemporaryDirectory(prefix="edge-inspect-", ignore_cleanup_errors=True)
-            log = Log(Path(self._scratch.name, "rolls.db"), notices, SCRATCH_MB, clock_is_set=Clock().is_set)
+            log = Log(LogFile(Path(self._scratch.name, "rolls.db")), notices, SCRATCH_MB, clock_is_set=Clock().is_set)
         self._log, log.on_commit = log, self._on_commit
         self._outbox: Outbox | None = None
+        self._generation = 0
         self._client_id = f"edge-inspect-{settings.name}-{uuid.uuid4().hex[:8]}"
         self._will = self._messages.absence("offline")
-        self._heard = Heard(Status(State.STARTING), -math.inf)
+        self._status = LatestStatus()
         self._rival_s = -math.inf
         self._logged = self._news = self._delivered = False
         self._wake, self._closing = threading.Event(), threading.Event()
@@ -51,7 +55,7 @@ class Mqtt:
         if self._scratch:
             self._log.send(event)
         if isinstance(event, Status):
-            self._heard = Heard(event, time.monotonic())
+            self._status.hear(event)
 
     def close(self, deadline_s: float) -> None:
         """Takes up to LINGER_S more, while there is a broker to deliver to."""
@@ -61,7 +65,7 @@ class Mqtt:
         self._thread.join(max(deadline_s + LINGER_S - time.monotonic(), 0.05))
         if self._logged and not self._delivered:
             fate = "are lost: use --log to keep them" if self._scratch else "wait in the roll log for the next run"
-            trouble = self._notices.get("mqtt", "MQTT: the broker is too slow.")
+            trouble = self._notices.get(Topic.MQTT, "MQTT: the broker is too slow.")
             logging.getLogger(__name__).warning("%s Defects and rolls that were not sent %s.", trouble, fate)
         if self._scratch:
             self._scratch.cleanup()
@@ -82,9 +86,10 @@ class Mqtt:
                 self._converse(outage)
                 break
             except BrokerAwayError as error:
-                self._notices["mqtt"] = f"MQTT: the broker at {self._settings.broker} {error}."
+                self._notices.post(Topic.MQTT, f"MQTT: the broker at {self._settings.broker} {error}.")
             except Exception as error:  # an output must never fail in silence
-                self._notices["mqtt"] = f"MQTT: {str(error).rstrip('.')}."
+                unexpected = None if isinstance(error, InspectError | OSError) else error
+                self._notices.post(Topic.MQTT, f"MQTT: {str(error).rstrip('.')}.", unexpected=unexpected)
             if self._outbox:
                 self._outbox.rewind()
             if last_try:
@@ -101,15 +106,15 @@ class Mqtt:
         try:
             while not connection.lost:
                 self._wake.clear()
-                closing, heard = self._closing.is_set(), self._heard
-                session.publish_state(heard)
+                closing = self._closing.is_set()
+                status = session.publish_state(self._status)
                 more, trouble = self._publish_entries(session, closing)
                 self._show(session, trouble)
                 if closing and not more:
                     if self._outbox and not trouble:
                         self._outbox.settle(math.inf)
                         self._delivered = not self._outbox.waiting(1)
-                    ended = heard.status.state == State.ENDED
+                    ended = status.state == State.ENDED
                     return
                 if not more or (session.pausing and not closing):
                     self._wake.wait(TICK_S)
@@ -123,7 +128,7 @@ class Mqtt:
             return False, ""
         more = False
         try:
-            outbox = self._outbox = self._outbox or Outbox(self._log.path)
+            outbox = self._current_outbox()
             if self._news or closing:
                 self._news = False
                 if more := session.publish_entries(outbox, closing=closing):
@@ -134,6 +139,15 @@ class Mqtt:
             return False, f"defects cannot be sent ({error})."
         return more, ""
 
+    def _current_outbox(self) -> Outbox:
+        """A log that was begun again has a new journal."""
+        if self._outbox and self._generation != self._log.file.generation:
+            self._outbox.close()
+            self._outbox = None
+        if not self._outbox:
+            self._generation, self._outbox = self._log.file.generation, Outbox(self._log.file.path)
+        return self._outbox
+
     def _show(self, session: Session, trouble: str) -> None:
         troubles = [trouble] if trouble else []
         troubles += [f"the broker refuses {topic} ({why}). Check its ACL." for topic, why in session.refusals.items()]
@@ -142,6 +156,6 @@ class Mqtt:
         if self._outbox and self._outbox.lost:
             troubles.append(f"the log's size cap dropped {self._outbox.lost} unsent defects and rolls. Raise `log_mb`.")
         if troubles:
-            self._notices["mqtt"] = f"MQTT: {troubles[0]}"
+            self._notices.post(Topic.MQTT, f"MQTT: {troubles[0]}")
         else:
-            self._notices.pop("mqtt", None)
+            self._notices.clear(Topic.MQTT)

@@ -2,9 +2,8 @@
 
 import math
 import time
-from typing import NamedTuple
 
-from edge_inspect.core.events import EXPIRY_S, State, Status
+from edge_inspect.core.status import HUNG, LatestStatus, Status
 from edge_inspect.outputs.mqtt.connection import Connection
 from edge_inspect.outputs.mqtt.messages import Messages
 from edge_inspect.roll.outbox import Outbox
@@ -16,11 +15,6 @@ NO_SUBSCRIBERS = 16
 BATCH = 200  # a batch's last answers can wait 40 ms in the broker's TCP stack
 
 
-class Heard(NamedTuple):
-    status: Status
-    time_s: float
-
-
 class Session:
     """After an `outage`, the backlog waits a while for its readers, who lost the broker too."""
 
@@ -29,18 +23,19 @@ class Session:
         """Why the broker refuses a topic."""
         self.answered_s = -math.inf
         self._connection, self._messages = connection, messages
-        self._levels: object = None
+        self._published: Status | None = None
         self._state_due_s = self._entries_due_s = 0.0
         self._readers_due_s = time.monotonic() + READERS_RETURN_S if outage else 0
 
-    def publish_state(self, heard: Heard) -> None:
-        now_s, status = time.monotonic(), heard.status
-        silent = now_s - heard.time_s > EXPIRY_S and status.state not in (State.STARTING, State.ENDED)
-        if (levels := (silent, *_levels(status))) != self._levels or now_s >= self._state_due_s:
-            message = self._messages.absence("silent") if silent else self._messages.state(status)
+    def publish_state(self, latest: LatestStatus) -> Status:
+        """Returns the status that the broker now has."""
+        now_s, status = time.monotonic(), latest.current
+        if status.differs_from(self._published) or now_s >= self._state_due_s:
+            message = self._messages.absence("silent") if status.reason == HUNG else self._messages.state(status)
             (answer,) = self._connection.publish([message])
             self._note(message.topic, str(answer) if answer.is_failure else None)
-            self._levels, self._state_due_s = levels, now_s + STATE_EVERY_S
+            self._published, self._state_due_s = status, now_s + STATE_EVERY_S
+        return status
 
     def publish_entries(self, outbox: Outbox, *, closing: bool) -> bool:
         """Sends one batch. Returns whether more may be waiting."""
@@ -70,8 +65,3 @@ class Session:
             self.refusals[topic] = refusal
         else:
             self.refusals.pop(topic, None)
-
-
-def _levels(status: Status) -> tuple[object, ...]:
-    """Counters and the position can wait for the next round."""
-    return status.state, status.reason, status.stop, status.may_run, status.notices, status.roll, status.fabric

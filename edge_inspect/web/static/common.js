@@ -9,7 +9,8 @@ export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capital(text).replace(/[^.]$/, "$&.");
-export const distance = (px, mmPerPx) => (mmPerPx ? `${((px * mmPerPx) / 1000).toFixed(2)} m` : `${Math.round(px)} px`);
+// Lengths are in millimetres, or in pixels where there is no scale.
+export const distance = (length, scaled) => (scaled ? `${(length / 1000).toFixed(2)} m` : `${Math.round(length)} px`);
 
 // Strings among the children stay text.
 export function element(tag, properties = {}, ...children) {

@@ -37,7 +37,9 @@ export async function listFabrics() {
   $("#no-fabrics").hidden = names.length > 0;
 }
 
-export function showFabric({ fabric, sensitivity, calibration }) {
+export function showFabric({ fabric, sensitivity, calibration, limits }) {
+  $("#limits-card").hidden = !fabric;
+  write("#limits", limits.join("\n") || "This was not measured for this model. Calibrate again to see it.");
   showSensitivity(sensitivity);
   for (const button of document.querySelectorAll("[data-opens=calibrate]")) button.disabled = calibration !== null;
   if (fabric === inUse) return;

@@ -14,13 +14,13 @@ export function projection({ from, to }, roll) {
   const [along, across] = [width / (to - from), height / roll.across];
   return {
     width, height, along, across,
-    x: (px) => MARGIN + (px - from) * along,
-    y: (px) => MARGIN + px * across,
+    x: (place) => MARGIN + (place - from) * along,
+    y: (place) => MARGIN + place * across,
     placeAt: (x) => from + (x - MARGIN) / along,
   };
 }
 
-export function drawMap(stretch, roll, defects, viewPx) {
+export function drawMap(stretch, roll, defects, viewAt) {
   const { width, height, along, across, x, y } = projection(stretch, roll);
   const [pen, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
   const colours = Object.fromEntries(
@@ -41,16 +41,16 @@ export function drawMap(stretch, roll, defects, viewPx) {
     pen[defect.graded ? "fillRect" : "strokeRect"](x(defect.along) - long / 2, y(defect.across) - wide / 2, long, wide);
   }
   pen.fillStyle = colours.ink;
-  pen.fillRect(x(viewPx) - 1, 0, 2, height + MARGIN);
+  pen.fillRect(x(viewAt) - 1, 0, 2, height + MARGIN);
 
   // The axis counts metres, or pixels without a scale.
-  const unitPx = roll.mm_per_px ? 1000 / roll.mm_per_px : 1;
-  const rough = (stretch.to - stretch.from) / unitPx / Math.max(width / 80, 1);
+  const unit = roll.mm_per_px ? 1000 : 1;
+  const rough = (stretch.to - stretch.from) / unit / Math.max(width / 80, 1);
   const decade = 10 ** Math.floor(Math.log10(rough));
   const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= rough);
   Object.assign(pen, { fillStyle: colours.soft, font: `12px ${style.fontFamily}` });
-  for (let i = Math.ceil((stretch.from - roll.start) / unitPx / step); roll.start + i * step * unitPx <= stretch.to; i++) {
-    const [left, text] = [x(roll.start + i * step * unitPx), `${+(i * step).toPrecision(7)} ${roll.mm_per_px ? "m" : "px"}`];
+  for (let i = Math.ceil((stretch.from - roll.start) / unit / step); roll.start + i * step * unit <= stretch.to; i++) {
+    const [left, text] = [x(roll.start + i * step * unit), `${+(i * step).toPrecision(7)} ${roll.mm_per_px ? "m" : "px"}`];
     const room = pen.measureText(text).width;
     pen.fillRect(left, MARGIN + height, 1, 5);
     pen.fillText(text, Math.min(Math.max(left - room / 2, 0), canvas.clientWidth - room), canvas.clientHeight - 4);

@@ -6,7 +6,7 @@ const FORMS = { html: "Report", csv: "CSV", json: "JSON" };
 
 function row(roll) {
   const began = roll.began.slice(0, 16).replace("T", " ") + roll.began.slice(25);
-  const facts = [roll.ended ? began : `running since ${began}`, distance(roll.end_px - roll.start_px, roll.mm_per_px), roll.fabric];
+  const facts = [roll.ended ? began : `running since ${began}`, distance(roll.end - roll.start, roll.mm_per_px), roll.fabric];
   const link = ([form, text]) =>
     element("a", { className: `button ${form === "html" ? "primary" : ""}`, href: `/api/rolls/${roll.id}/report.${form}`, download: "" }, text);
   const name = element("span", { className: "name" }, element("b", {}, roll.name), element("small", {}, facts.filter(Boolean).join(" · ")));

@@ -26,7 +26,7 @@ export function showRoll(news) {
   state = news;
   const current = roll?.id === state.roll_id;
   write("#roll-name", state.roll);
-  write("#along", distance(state.along_px - (current ? roll.start : 0), state.mm_per_px));
+  write("#along", distance(state.along - (current ? roll.start : 0), state.mm_per_px));
   write("#defect-count", `${state.defects - (current ? roll.ungraded : 0)}`);
   write("#fabric-name", state.fabric || "None");
 }
@@ -45,10 +45,10 @@ async function load() {
     $("#defect").close();
   }
   // As in the report: the log's defects and gaps can be newer than the roll's length.
-  const places = [news.start_px, news.end_px, ...news.gaps.flat()].concat(defects.filter((it) => it.graded).map((it) => it.along));
+  const places = [news.start, news.end, ...news.gaps.flat()].concat(defects.filter((it) => it.graded).map((it) => it.along));
   const [start, end] = [places.reduce((a, b) => Math.min(a, b)), places.reduce((a, b) => Math.max(a, b))];
-  const across = defects.reduce((most, it) => Math.max(most, it.across), news.width_px || 1);
-  roll = { ...news, start, end: Math.max(end, state.along_px), across, ungraded: defects.filter((it) => !it.graded).length };
+  const across = defects.reduce((most, it) => Math.max(most, it.across), news.width || 1);
+  roll = { ...news, start, end: Math.max(end, state.along), across, ungraded: defects.filter((it) => !it.graded).length };
   loaded = { tag, atMs: performance.now() };
   draw();
 }
@@ -76,7 +76,7 @@ let shownCards = new Map();
 function draw() {
   if (!roll || !$("#map").clientWidth) return;
   const shown = inStretch();
-  drawMap(stretch(), roll, shown, state.along_px);
+  drawMap(stretch(), roll, shown, state.along);
   // A card that has not changed stays, with its picture and any finger on it.
   const keyed = shown.slice(-cards).reverse().map((it) => [JSON.stringify([roll.id, it, place(it)]), it]);
   const wanted = new Map(keyed.map(([key, it]) => [key, shownCards.get(key) ?? card(it)]));
@@ -91,7 +91,7 @@ function draw() {
 }
 
 function open(defect) {
-  const size = (px) => Math.max(Math.round(px * (roll.mm_per_px ?? 1)), 1);
+  const size = (length) => Math.max(Math.round(length), 1);
   const facts = [
     `At ${place(defect)}, ${size(defect.length)} × ${size(defect.width)} ${roll.mm_per_px ? "mm" : "px"}.`,
     `Score ${defect.score}; the alarm is at 1000.`,

@@ -20,6 +20,7 @@ function place(i, x, y) {
 function measuring(on) {
   $("#ruler").hidden = $("#scale-form").hidden = !on;
   $("#views").hidden = on;
+  $("#scale-form").elements.whole.checked = false;
   if (!on) return;
   $("#views [value=plain]").checked = true;
   scrollTo(0, 0);
@@ -51,10 +52,11 @@ $("#scale-form").onsubmit = (event) => {
   if (!typed) return tell("That is no width", "Type the millimetres with no thousands separator, such as 1800 or 297.5.");
   if (px < SHORTEST_PX) return tell("The marks are too close", "Measure a longer width in the live picture.");
   const scale = +(typed[1].replace(",", ".") / px).toPrecision(5);
-  report(command("Scale", { mm_per_px: scale }).then((text) => (measuring(false), text)));
+  report(command(event.target.elements.whole.checked ? "CorrectScale" : "Scale", { mm_per_px: scale }).then((text) => (measuring(false), text)));
 };
 
 export function showScale({ mm_per_px: scale }) {
+  $("#whole-roll-scale").hidden = !scale;
   const whole = frame.width ? `, so the picture is ${Math.round(scale * frame.width)} mm wide` : "";
   write("#scale", scale ? `${scale} mm a pixel${whole}.` : "Not set. Without it, a roll has no length and no grade.");
 }

@@ -7,8 +7,9 @@ from machines import RATE, drive, inspected
 from support import HEIGHT, camera, flawed_frame, good_frames
 
 import edge_inspect
-from edge_inspect.core.events import Alarm, Cause, Gap, Reinspected
-from edge_inspect.inspection.roll_inspection import LineSettings
+from edge_inspect.core.events import Alarm, Gap, Reinspected
+from edge_inspect.core.status import Cause
+from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.inspection.rules import StopLimits
 from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.simulation.cloth import Flaw
@@ -22,7 +23,7 @@ FLAWS = [Flaw.at(kind, 130 + 12 * i, 500 + 600 * i) for i, kind in enumerate(KIN
 def assert_one_alarm_each(record, flaws, positions):
     assert len(record.of(Alarm)) == len(record.warnings) == len(flaws), record.findings
     for finding, flaw in zip(record.findings, flaws, strict=True):
-        assert abs(finding.along_px - flaw.y) <= 0.01 * (max(positions) + HEIGHT)
+        assert abs(finding.along_mm - flaw.y) <= 0.01 * (max(positions) + HEIGHT)
         assert finding.graded
     assert not record.of(Gap)
     assert not record.notices
@@ -43,8 +44,8 @@ def test_a_loom_at_a_tenth_of_a_pixel_a_frame(model):
     positions = drive((0.1, 1200), (0, 200), (-0.3, 100), (0.26, 750))
     record = inspected(model, map(camera(*flaws).picture, positions))
     assert_one_alarm_each(record, flaws, positions)
-    assert all(view.moving for view in record.views[30:1200])
-    assert not any(view.moving for view in record.views[1300:1400])
+    assert all(roll.moving for roll in record.rolls[30:1200])
+    assert not any(roll.moving for roll in record.rolls[1300:1400])
     assert [cause for _, cause in record.stops] == [Cause.STRONG] * 2
 
 
@@ -62,8 +63,12 @@ def test_a_knitter_stops_at_the_third_repeat():
             last = position
             yield view.picture(position)
 
-    machine = LineSettings(stop=StopLimits(strong=False, repeats=3), turns=lambda: [turned.pop()] if turned else [])
-    record = inspected(model, pictures(), machine)
+    record = inspected(
+        model,
+        pictures(),
+        LineSettings(stop=StopLimits(strong=False, repeats=3)),
+        turns=lambda: [turned.pop()] if turned else [],
+    )
     assert_one_alarm_each(record, flaws, positions)
     assert record.stops == [(record.warnings[-1], Cause.REPEAT)]
 
@@ -73,9 +78,9 @@ def test_other_ways_to_know_the_travel(model, way):
     positions, now = drive((20, 190)) if way == "speed" else TABLE, [0]
     view = camera(*FLAWS)
     frames = (view.picture(now.append(position) or position) for position in positions)
-    settings = TravelSettings("speed", m_per_min=18) if way == "speed" else TravelSettings("encoder", mm_per_pulse=1)
+    settings = TravelSettings("speed", m_per_min=36) if way == "speed" else TravelSettings("encoder", mm_per_pulse=2)
     record = inspected(
-        model, frames, LineSettings(settings, pulses=lambda: 0 if way == "dead encoder" else int(now[-1] / 2))
+        model, frames, LineSettings(settings), encoder=lambda: 0 if way == "dead encoder" else int(now[-1] / 2)
     )
     if way == "dead encoder":
         assert "travel" in record.notices
@@ -89,7 +94,7 @@ def test_frames_that_do_not_overlap_are_each_new_cloth(model, still):
     frames = good_frames(8, seed=3)
     frames[2], frames[3], frames[7] = (flawed_frame(y=y, seed=y) for y in (60, 150, 100))
     record = inspected(model, frames, still=still)
-    assert [(f.along_px // HEIGHT, f.graded) for f in record.findings] == [(2, True), (3, True), (7, True)]
+    assert [(f.along_mm // HEIGHT, f.graded) for f in record.findings] == [(2, True), (3, True), (7, True)]
     assert record.warnings == [2, 3, 7]
     assert ("travel" in record.notices) != still
 
@@ -103,7 +108,7 @@ def test_lint_is_a_dirty_lens(model, speed, landing):
         cv2.circle(frame, (110, 100), 7, 30, cv2.FILLED)
     record = inspected(model, frames)
     assert record.notices == {"lens"}
-    assert [(finding.graded, finding.across_px > 200) for finding in record.findings] == [(False, False), (True, True)]
+    assert [(finding.graded, finding.across_mm > 200) for finding in record.findings] == [(False, False), (True, True)]
     assert len(record.stops) == 1
 
 
@@ -115,7 +120,7 @@ def test_a_line_along_the_travel_is_one_running_defect(model, speed):
         model, map(view.picture, range(0, length + 400, speed)), LineSettings(stop=StopLimits(strong=False))
     )
     (finding,) = record.findings
-    assert (finding.running, finding.kind, finding.length_px) == (True, "warp", pytest.approx(length, abs=100))
+    assert (finding.running, finding.kind, finding.length_mm) == (True, "warp", pytest.approx(length, abs=100))
     assert {cause for _, cause in record.stops} == {Cause.RUNNING}
     assert not record.notices
 
@@ -143,7 +148,7 @@ def test_a_hand_on_standing_cloth_stops_nothing_and_is_not_graded(model):
     record = inspected(model, frames)
     assert (len(record.warnings), record.stops) == (1, [])
     assert not any(finding.graded for finding in record.findings)
-    assert record.views[-1].position == pytest.approx(positions[-1], abs=2)
+    assert record.rolls[-1].position_mm == pytest.approx(positions[-1], abs=2)
 
 
 def test_cloth_that_passes_in_the_dark_is_a_gap_until_it_comes_back(model):
@@ -151,9 +156,9 @@ def test_cloth_that_passes_in_the_dark_is_a_gap_until_it_comes_back(model):
     frames[20:50] = [np.zeros_like(frames[0])] * 30
     record = inspected(model, frames)
     (gap,) = record.of(Gap)
-    assert (gap.start_px, gap.end_px) == pytest.approx((19 * 20 + HEIGHT, 50 * 20), abs=10)
+    assert (gap.start_mm, gap.end_mm) == pytest.approx((19 * 20 + HEIGHT, 50 * 20), abs=10)
     assert gap.reason == "blind: dark"
-    assert min(again.start_px for again in record.of(Reinspected)) <= gap.start_px
+    assert min(again.start_mm for again in record.of(Reinspected)) <= gap.start_mm
 
 
 def test_darkness_over_standing_cloth_is_no_gap(model):
@@ -161,4 +166,4 @@ def test_darkness_over_standing_cloth_is_no_gap(model):
     frames[30:80] = [np.zeros_like(frames[0])] * 50
     record = inspected(model, frames)
     assert not record.of(Gap)
-    assert record.inspection.roll.estimated_px < 5
+    assert record.inspection.roll.estimated_mm < 5

@@ -7,54 +7,16 @@ import cv2
 import numpy as np
 import pytest
 from running import until
-from support import camera
+from station.bench import Bench, raises
 
 from edge_inspect import InspectError
 from edge_inspect.core.commands import Calibrate, Cancel, GoodCloth, NewRoll
-from edge_inspect.core.events import Alarm, Cause, Gap, Revision, Roll, State, Status
-from edge_inspect.fabrics.manager import FabricManager
+from edge_inspect.core.events import Alarm, Gap, Revision, Roll
+from edge_inspect.core.status import Cause, State
 from edge_inspect.simulation.cloth import Flaw
 from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.reopening import Reopening
 from edge_inspect.sources.source import Frame, Setup, Source
-from edge_inspect.station.loop import Loop
-
-
-class Bench(Source):
-    """A camera, a clock and an output in one."""
-
-    name, live = "bench", True
-
-    def __init__(self, model, *flaws):
-        self.now_s, self.events, self.view = 0, [], camera(*flaws)
-        self.spoil = lambda pixels: pixels
-        self.fabrics = FabricManager.of(model)
-        self.fabrics.start()
-        self.loop = Loop(self.fabrics, self, [self], clock=lambda: self.now_s)
-
-    def read(self):
-        self.now_s += 1 / 30
-        return Frame(self.spoil(self.view.picture(self.now_s * 300)), self.name, 0, None, self.now_s)
-
-    def send(self, event):
-        self.events.append(event)
-
-    def run(self, seconds):
-        for _ in range(round(seconds * 30)):
-            self.loop.step()
-        return next(event for event in reversed(self.events) if isinstance(event, Status))
-
-    def ask(self, command):
-        reply = self.loop.links.commands.submit(command)
-        until(lambda: self.loop.step() and reply.done())
-        return reply.result()
-
-
-def raises(error):
-    def spoil(pixels):
-        raise error
-
-    return spoil
 
 
 @pytest.mark.parametrize(
@@ -89,7 +51,7 @@ def test_a_new_roll_begins_without_a_restart(model):
     bench = Bench(model, Flaw.at("hole", 99, 400))
     bench.run(2)
     bench.ask(NewRoll("next"))
-    assert [(e.defects, e.end_px // 100) for e in bench.events if isinstance(e, Roll) and e.ended] == [(1, 8)]
+    assert [(e.defects, e.end_mm // 50) for e in bench.events if isinstance(e, Roll) and e.ended] == [(1, 8)]
     assert (bench.loop.status.roll, bench.loop.status.defects) == ("next", 0)
     with pytest.raises(InspectError, match="printable"):
         bench.ask(NewRoll("\x1b[2J"))
@@ -100,11 +62,11 @@ def test_good_cloth_extends_the_model_and_leaves_the_grade(model):
     mark[400:410, 150:160] = 1
     for depth in np.arange(0.06, 0.5, 0.01):  # the faintest mark that alarms
         bench = Bench(model)
-        bench.spoil = lambda p, b=bench, d=depth: (p * (1 - d * mark[round(b.now_s * 300) :][:240])).astype(np.uint8)
+        bench.spoil = lambda p, b=bench, d=depth: (p * (1 - d * mark[b.position :][:240])).astype(np.uint8)
         if bench.run(1.2).defects:
             break
     assert "good cloth" in bench.ask(GoodCloth(1))
-    assert bench.fabrics.active.inspector.model is not model
+    assert bench.fabrics.active.model is not model
     assert not [event for event in bench.events if isinstance(event, Alarm | Revision)][-1].finding.graded
 
 
@@ -114,14 +76,14 @@ def test_a_cancelled_calibration_keeps_the_old_model(model):
     until(lambda: bench.run(1 / 30).state == State.CALIBRATING)
     bench.ask(Cancel())
     assert "cancelled" in str(reply.exception(60))
-    assert (bench.run(0.5).state, bench.fabrics.active.inspector.model) == (State.INSPECTING, model)
+    assert (bench.run(0.5).state, bench.fabrics.active.model) == (State.INSPECTING, model)
 
 
 def test_a_viewer_gets_the_latest_frame(model):
     loop = Bench(model).loop
     assert loop.links.viewfinder.look() is None
     snapshot = until(lambda: loop.step() and loop.links.viewfinder.look())
-    assert (snapshot.result.verdict, snapshot.inspector.model) == ("good", model)
+    assert (snapshot.result.verdict, snapshot.model) == ("good", model)
 
 
 class Failing(Source):
@@ -169,5 +131,5 @@ def test_a_damaged_frame_of_a_video_is_not_a_view_of_cloth(model):
         bench.spoil = spoil
         bench.run(0.1)
     status = bench.loop.status
-    assert (status.defects, status.along_px) == (1, pytest.approx(80 + 120, abs=2))
+    assert (status.defects, status.along_mm) == (1, pytest.approx((80 + 120) / 2, abs=1))
     assert not any(isinstance(event, Gap) for event in bench.events)

@@ -1,4 +1,4 @@
-"""Tracking, rules and signals on boxes alone."""
+"""Tracking, rules and coverage on boxes alone."""
 
 import numpy as np
 import pytest
@@ -7,24 +7,25 @@ from hypothesis import strategies as st
 from machines import drive
 
 from edge_inspect import Defect, Kind
-from edge_inspect.core.events import Alarm, Cause, Direction, Finding, Gap, State
+from edge_inspect.core.direction import Direction
+from edge_inspect.core.events import Conditions, Finding, Gap
+from edge_inspect.core.status import Cause
 from edge_inspect.inspection.coverage import Coverage
 from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
 from edge_inspect.inspection.tracking import Tracker
-from edge_inspect.motion.travel import View
-from edge_inspect.station.signals import Signals
+from edge_inspect.motion.observation import View
 
 LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
 
 
 def alarm_frames(positions, places, score, shown=lambda frame: True):
-    tracker, frames = Tracker(), []
+    tracker, frames = Tracker(3000), []
     for i, position in enumerate(positions):
         step = position - positions[max(i - 1, 0)]
         inside = [round(place - position) for place in places if 0 <= place - position <= LENGTH - 16 and shown(i)]
         view = View(Direction.UP, position, LENGTH, step, step != 0)
-        events = tracker.update(i, PIXELS, [Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside], view)
-        frames += [i for event in events if isinstance(event, Alarm)]
+        reports = tracker.update(i, PIXELS, [Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside], view)
+        frames += [i for report in reports if report.first]
     return frames
 
 
@@ -58,8 +59,8 @@ def test_a_weak_defect_does_not_wait_where_the_cloth_gives_no_second_look():
 
 
 def spot(number=1, along=0, **fields):
-    usual = {"kind": Kind.SPOT, "score": 1200, "across_px": 0, "length_px": 10, "width_px": 10}
-    return Finding(number, along_px=along, **usual | fields)
+    usual = {"kind": Kind.SPOT, "score": 1200, "across_mm": 0, "length_mm": 10, "width_mm": 10}
+    return Finding(number, along_mm=along, **usual | fields)
 
 
 def rules(**limits):
@@ -73,49 +74,37 @@ def rules(**limits):
         ({}, [spot(score=3000)], Cause.STRONG),
         ({}, [spot(score=3000, graded=False)], None),
         ({}, [spot(running=True)], Cause.RUNNING),
-        ({"running_mm": 500}, [spot(running=True, length_px=999)], None),
-        ({"running_mm": 500}, [spot(running=True, length_px=1000)], Cause.RUNNING),
+        ({"running_mm": 1000}, [spot(running=True, length_mm=999)], None),
+        ({"running_mm": 1000}, [spot(running=True, length_mm=1000)], Cause.RUNNING),
         ({"kinds": {Kind.SPOT}}, [spot()], Cause.KIND),
-        ({"size_mm": 20}, [spot(width_px=39), spot(2, width_px=40)], Cause.SIZE),
-        ({"defects": 3, "within_m": 1}, [spot(1, 0), spot(2, 1500), spot(3, 2100), spot(4, 3400)], Cause.DENSITY),
+        ({"size_mm": 40}, [spot(width_mm=39), spot(2, width_mm=40)], Cause.SIZE),
+        ({"defects": 3, "within_m": 2}, [spot(1, 0), spot(2, 1500), spot(3, 2100), spot(4, 3400)], Cause.DENSITY),
         ({"repeats": 3}, [spot(i, y) for i, y in enumerate([100, 1105, 2400, 3100, 4095, 5100])], Cause.REPEAT),
     ],
 )
 def test_only_the_last_defect_meets_the_rule(limits, findings, cause):
     judge = rules(**limits).judge
-    assert [judge(finding, 0.5) for finding in findings] == [(True, None)] * (len(findings) - 1) + [(True, cause)]
-    assert judge(findings[-1], 0.5) == (False, None)
+    assert [judge(finding) for finding in findings] == [(True, None)] * (len(findings) - 1) + [(True, cause)]
+    assert judge(findings[-1]) == (False, None)
 
 
 def test_warnings_can_be_limited_too():
-    judge = Rules(WarnLimits(kinds=frozenset(), size_mm=10), StopLimits(), 3000, Revolutions()).judge
-    assert [judge(spot(length_px=length), 0.5)[0] for length in (10, 20, 30)] == [False, True, False]
+    judge = Rules(WarnLimits(kinds=frozenset(), size_mm=20), StopLimits(), 3000, Revolutions()).judge
+    assert [judge(spot(length_mm=length))[0] for length in (10, 20, 30)] == [False, True, False]
 
 
 def test_a_running_defect_that_is_not_fixed_stops_again():
     judge = rules().judge
     lengths = range(400, 3000, 100)
-    assert [length for length in lengths if judge(spot(running=True, length_px=length), 1)[1]] == [400, 1600, 2800]
-
-
-def test_lasting_blindness_stops_until_a_reset():
-    signals = Signals(pulse_s=1, blind_s=10)
-    for state, time_s in (State.FAULT, 0), (State.FAULT, 99), (State.INSPECTING, 100), (State.BLIND, 101):
-        signals.observe(state, time_s)
-        assert (signals.stop, signals.may_run(state)) == (None, time_s >= 100)
-    signals.observe(State.FAULT, 111)
-    signals.observe(State.INSPECTING, 112)
-    assert (signals.stop, signals.may_run(State.INSPECTING)) == (Cause.BLIND, False)
-    signals.reset()
-    assert signals.may_run(State.INSPECTING)
+    assert [length for length in lengths if judge(spot(running=True, length_mm=length))[1]] == [400, 1600, 2800]
 
 
 @given(st.lists(st.integers(-20, 20), max_size=20))
 def test_every_part_of_the_roll_is_seen_or_in_a_gap(places):
     coverage, seen, unseen = Coverage(), set(), set()
     for first in (0, *(10 * place for place in places)):
-        for event in coverage.see(first, first + 30, "fast"):
-            span = set(range(event.start_px, event.end_px))
+        for event in coverage.see((first, first + 30), 1, Conditions(), "fast"):
+            span = set(range(event.start_mm, event.end_mm))
             unseen = unseen | span if isinstance(event, Gap) else unseen - span
         seen |= set(range(first, first + 30))
-    assert unseen == set(range(coverage.start_px, coverage.end_px)) - seen
+    assert unseen == set(range(*coverage.span)) - seen

@@ -9,7 +9,8 @@ from support import HEIGHT, camera
 import edge_inspect
 from edge_inspect.core.events import Alarm, Gap
 from edge_inspect.detect.result import Box
-from edge_inspect.motion.estimator import Observation
+from edge_inspect.inspection.ledger import NOT_JOINED
+from edge_inspect.motion.observation import Observation
 from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.motion.travel import Travel
 from edge_inspect.simulation.cloth import Flaw
@@ -30,8 +31,8 @@ def test_a_hole_in_a_weave_that_repeats_exactly_alarms_once(speed, turn):
     model = edge_inspect.calibrate(map(turn, regular(range(24), seed=1)))
     holes = [(32, 270), (290, 560)]  # beside the bands that are matched
     record = inspected(model, map(turn, regular(range(0, 640, speed), holes)))
-    assert [(f.across_px < 160, f.graded) for f in record.findings] == [(True, True), (False, True)]
-    assert not record.of(Gap)
+    assert [(f.across_mm < 160, f.graded) for f in record.findings] == [(True, True), (False, True)]
+    assert {gap.reason for gap in record.of(Gap)} <= {NOT_JOINED}  # until the first hole shows the speed
 
 
 @pytest.mark.parametrize("turn", [lambda f: f[::-1], lambda f: f.T], ids=["down", "left"])
@@ -50,4 +51,4 @@ def test_dark_frames_that_fit_each_other_do_not_shift_the_roll(model):
     frames[11:15] = [cv2.blur(noise, (2, 2))] * 4
     record = inspected(model, frames)
     assert len(record.of(Alarm)) == 1
-    assert record.views[-1].position == pytest.approx(positions[-1], abs=2)
+    assert record.rolls[-1].position_mm == pytest.approx(positions[-1], abs=2)

@@ -1,0 +1,123 @@
+"""One camera at one frame size: from its pixels to millimetres on the roll."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from edge_inspect.core.direction import Direction
+from edge_inspect.core.events import Conditions, Finding, Stretch
+from edge_inspect.core.notices import Topic
+from edge_inspect.core.units import around, middle, size
+from edge_inspect.detect.result import Box, Result
+from edge_inspect.frames import Pixels
+from edge_inspect.inspection.lapse import Window
+from edge_inspect.inspection.placement import Placement
+from edge_inspect.inspection.track import Mark
+from edge_inspect.inspection.tracking import Report, Tracker
+from edge_inspect.motion.observation import Link, Observation, View
+from edge_inspect.motion.settings import TravelSettings
+from edge_inspect.motion.travel import Travel
+
+TROUBLE_S = 2  # a notice stays this long, so that it does not flicker
+
+
+class Sighted(NamedTuple):
+    """What a camera reports of one mark. Its finding has no number yet."""
+
+    track: int
+    finding: Finding
+    first: bool
+    frame: int
+    box: Box
+    pixels: Pixels | None
+
+
+class CameraView:
+    """Unless it is `tied` to the cloth seen before, the place of its first judged frame is only a guess."""
+
+    def __init__(
+        self, travel: TravelSettings, strong_score: int, direction: Direction | None, *, tied: bool = True
+    ) -> None:
+        self.view: View | None = None
+        self._travel, self._tracker, self._tied = Travel(travel, direction), Tracker(strong_score), tied
+        self.conditions = Conditions()
+        self._placement = Placement((), self.conditions, 0, 0)
+        self._width_px = self._time_s = self._trouble_until_s = 0.0
+        self._trouble = ""
+
+    @property
+    def direction(self) -> Direction | None:
+        return self._travel.direction
+
+    @property
+    def position_mm(self) -> float:
+        """The view's rear edge."""
+        return self._placement.mm(self.view.position if self.view else 0)
+
+    @property
+    def window(self) -> Window | None:
+        if not (view := self.view):
+            return None
+        along = self.position_mm, self._placement.mm(view.position + view.length)
+        return Window(along, self._width_px * self._scale, view.link if self._tied else Link.LOST, self.conditions)
+
+    @property
+    def notices(self) -> dict[Topic, str]:
+        notices = {Topic.TRAVEL: self._trouble} if self._time_s < self._trouble_until_s else {}
+        if marks := self._tracker.lens:
+            box = marks[0].box
+            notices[Topic.LENS] = f"Dirty lens: a mark at {box.x},{box.y} stays put while the cloth moves. Clean it."
+        return notices
+
+    def place(self, position_mm: float, stretches: Sequence[Stretch], conditions: Conditions) -> None:
+        """Say where on the roll the view now is."""
+        self.conditions = conditions
+        self._placement = Placement(stretches, conditions, self.view.position if self.view else 0, position_mm)
+
+    def remember(self, it: Finding) -> int:
+        """Take over a defect that has had its alarm. Returns its track."""
+        start, end = map(self._placement.px, around(it.along_mm, it.length_mm))
+        scale = self._placement.scale_at(it.along_mm)
+        across = around(it.across_mm / scale, it.width_mm / scale)
+        mark = Mark(0, it.kind, it.score, (start, end), across, it.running, it.graded or it.dismissed)
+        return self._tracker.remember(mark)
+
+    def follow(self, observation: Observation, result: Result | None) -> None:
+        marks = self._tracker.marks(result.defects) if result else []
+        self.view = self._travel.advance(observation._replace(marks=marks), self._scale)
+        self._time_s = observation.time_s
+        if observation.cloth:
+            self._width_px = size(self.view.spans(observation.cloth)[1])
+        if self._travel.trouble:
+            self._trouble, self._trouble_until_s = self._travel.trouble, observation.time_s + TROUBLE_S
+
+    def track(self, frame: int, pixels: Pixels, result: Result) -> list[Sighted]:
+        """After `follow`, for a frame that was judged."""
+        assert self.view
+        self._tied = True
+        return list(map(self._sighted, self._tracker.update(frame, pixels, result.defects, self.view)))
+
+    def skip(self) -> None:
+        """A still that cannot be read is one view of cloth."""
+        if self.view:
+            self.view = replace(self.view, position=self._travel.skip(self.view.length))
+
+    def begin_roll(self) -> None:
+        self._travel.find_direction_again()
+
+    def end_roll(self) -> list[Sighted]:
+        return list(map(self._sighted, self._tracker.settle()))
+
+    @property
+    def _scale(self) -> float:
+        return self.conditions.mm_per_px or 1
+
+    def _sighted(self, report: Report) -> Sighted:
+        mark, detection = report.mark, report.detection
+        along = self._placement.mm(mark.along[0]), self._placement.mm(mark.along[1])
+        scale = self._placement.scale_at(middle(along))
+        place = middle(along), middle(mark.across) * scale, size(along), size(mark.across) * scale
+        known_scale = self.conditions.mm_per_px and scale
+        finding = Finding(0, mark.kind, mark.score, *place, mark.running, mark.graded, mm_per_px=known_scale)
+        frame, box = (detection.frame, detection.box) if detection else (0, Box(0, 0, 0, 0))
+        return Sighted(mark.track, finding, report.first, frame, box, report.pixels)

@@ -1,0 +1,62 @@
+"""One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from edge_inspect.core.units import Span, middle, size
+from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.motion.observation import View
+from edge_inspect.motion.regular import JITTER_PX
+
+BORDER_PX = 16  # the detector is less sure this near to the frame's edge
+JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
+_TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    frame: int
+    defect: Defect
+    view: View
+    inside: Span
+    """Along the view."""
+    across: Span
+
+    @classmethod
+    def of(cls, frame: int, defect: Defect, view: View) -> Self:
+        return cls(frame, defect, view, *view.spans(Box(defect.x, defect.y, defect.width, defect.height)))
+
+    @property
+    def box(self) -> Box:
+        return Box(self.defect.x, self.defect.y, self.defect.width, self.defect.height)
+
+    @property
+    def along(self) -> Span:
+        return self.view.position + self.inside[0], self.view.position + self.inside[1]
+
+    @property
+    def kind(self) -> Kind:
+        kind = self.defect.kind
+        return _TURNED.get(kind, kind) if self.view.direction.along_x else kind
+
+    @property
+    def whole(self) -> bool:
+        return self.inside[0] >= BORDER_PX and self.inside[1] <= self.view.length - BORDER_PX
+
+    @property
+    def compact(self) -> bool:
+        return size(self.inside) < self.view.length / 2
+
+    def is_where(self, other: "Detection") -> bool:
+        """Whether the two are at the same place in the picture."""
+        pairs = (self.inside, other.inside), (self.across, other.across)
+        return all(abs(middle(a) - middle(b)) <= max(JITTER_PX, JITTER_SHARE * size(b)) for a, b in pairs)
+
+    def moved_with_cloth(self, earlier: "Detection") -> bool:
+        """Whether it kept nearer to the cloth than to the picture. If the frame cuts one end off, the other tells."""
+        travel = abs(self.view.position - earlier.view.position)
+        if not self.compact and not earlier.compact:
+            return True
+        if self.whole and earlier.whole:
+            return abs(middle(self.along) - middle(earlier.along)) < travel / 2
+        return any(abs(now - then) < travel / 2 for now, then in zip(self.along, earlier.along, strict=True))

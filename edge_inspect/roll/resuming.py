@@ -1,0 +1,59 @@
+"""Going on with the roll that the last run left open."""
+
+import contextlib
+import itertools
+from dataclasses import replace
+from pathlib import Path
+
+from edge_inspect.core.events import Finding, Roll
+from edge_inspect.errors import InspectError
+from edge_inspect.inspection.roll_inspection import OpenRoll
+from edge_inspect.roll.reader import LoggedRoll, RollReader
+from edge_inspect.roll.tally import Unsaved
+
+KNOWN_DEFECTS = 500
+EARLIER_ROLLS, EARLIER_MM = 100, 10_000  # someone may press New roll many times in one place
+
+
+def open_roll(log: Path, unsaved: Unsaved | None) -> OpenRoll | None:
+    """Numbers that were announced and never written are not used again."""
+    with contextlib.suppress(InspectError), RollReader(log) as reader:  # the log's writer reports what is wrong
+        last = reader.find()
+        if not last.roll.ended and (not unsaved or unsaved.roll_id == last.roll.id):
+            roll = replace(last.roll, defects=max(last.roll.defects, unsaved.defects if unsaved else 0))
+            return OpenRoll(roll, _latest(reader, last), _before(reader, last), resumed=True)
+    return None
+
+
+def describe_loss(log: Path, unsaved: Unsaved) -> str:
+    logged = 0
+    with contextlib.suppress(InspectError), RollReader(log) as reader:
+        logged = reader.find(unsaved.roll_id).roll.defects
+    missing = max(unsaved.defects - logged, 0)
+    return f"{log}: the last run could not write all its records. Its last roll lacks {missing} announced defects."
+
+
+def _latest(reader: RollReader, logged: LoggedRoll) -> list[Finding]:
+    return [defect.finding for defect in reader.defects(logged, logged.roll.defects - KNOWN_DEFECTS)]
+
+
+def _before(reader: RollReader, last: LoggedRoll) -> list[Finding]:
+    """The defects of earlier rolls that may still be in view, in the last roll's places."""
+    rolls = [last]
+    for logged in reader.newest(EARLIER_ROLLS, last.number):
+        if not rolls[0].roll.follows or sum(abs(it.roll.position_mm) for it in rolls[:-1]) > EARLIER_MM:
+            break
+        rolls.insert(0, logged)
+    findings: list[Finding] = []
+    for logged, following in itertools.pairwise(rolls):
+        findings += [it for it in _latest(reader, logged) if it.graded or it.dismissed]
+        findings = [replace(it, along_mm=_in_next_roll(it.along_mm, logged.roll, following.roll)) for it in findings]
+    return findings
+
+
+def _in_next_roll(along_mm: float, roll: Roll, following: Roll) -> float:
+    """It began at the view's rear edge, which is the other edge if it runs the other way."""
+    in_view_mm, last = along_mm - roll.position_mm, roll.stretches[-1].conditions if roll.stretches else None
+    if not (roll.direction and last and last.frame_size) or following.direction == roll.direction:
+        return in_view_mm
+    return last.frame_size[not roll.direction.along_x] * (last.mm_per_px or 1) - in_view_mm
