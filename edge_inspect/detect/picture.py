@@ -63,13 +63,13 @@ class Picture:
     """Why calibration would refuse such a frame."""
 
 
-def measure(frame: Pixels, on_cloth: NDArray[np.bool_] | None = None) -> Picture:
+def measure(frame: Pixels, on_cloth: NDArray[np.bool_] | None = None, most_tiles: int = MAX_TILES) -> Picture:
     """`on_cloth` is a map of any size that covers the frame. Without it, the whole frame counts."""
     frame = frames.checked(frame)
     on_cloth = on_cloth if on_cloth is not None and on_cloth.any() else np.ones((1, 1), bool)
     greys = frames.grey(np.ascontiguousarray(frame[::STEP_PX, ::STEP_PX]))
     counted = cv2.resize(on_cloth.astype(np.uint8), greys.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    tiles = _tiles(frame, counted)
+    tiles = _tiles(frame, counted, most_tiles)
     greys = greys[counted >= counted.max()]
     clipped, tone = float(np.mean((greys == 0) | (greys == 255))), float(tiles.mean()) + 1
     spectrum = Spectrum(tiles)
@@ -152,14 +152,14 @@ def _lack_of_detail(spectrum: Spectrum, tone: float) -> ImageProblem | None:
     return ImageProblem.NOISY if noisy else ImageProblem.BLANK
 
 
-def _tiles(frame: Pixels, counted: NDArray[np.generic]) -> Floats:
+def _tiles(frame: Pixels, counted: NDArray[np.generic], most: int = MAX_TILES) -> Floats:
     """Grey tiles, spread over where the most of each is counted. `counted` has a cell for every STEP_PX."""
     height, width = frame.shape[:2]
     side = TILE_PX if min(height, width) >= 1.5 * TILE_PX else min(height, width, MIN_SIDE_PX)
     corners = np.mgrid[: height - side + 1 : side // 2 + 1, : width - side + 1 : side // 2 + 1].reshape(2, -1).T
     cells = side // STEP_PX + 1
     shares = cv2.blur(counted.astype(np.float32), (cells, cells), anchor=(0, 0))[*(corners // STEP_PX).T]
-    corners = np.random.default_rng(0).permutation(corners[shares >= 0.99 * shares.max()])[:MAX_TILES]
+    corners = np.random.default_rng(0).permutation(corners[shares >= 0.99 * shares.max()])[:most]
     return np.array([frames.grey(frame[y : y + side, x : x + side]) for y, x in corners], np.float32)
 
 

@@ -14,6 +14,7 @@ from edge_inspect.frames import Pixels, grey
 from edge_inspect.kernels.planes import BLANK
 
 GREY_CAMERA_LEVELS = 3
+GLANCE_TILES = 4  # enough to pass most cloth
 STILL_FRAMES = 6
 DESIGN_PX = 16
 DESIGN_CONTRAST = 0.04  # of the tone, at that scale. Plain cloth has under half as much.
@@ -36,7 +37,9 @@ def problems(draft: Model, frames: Sequence[Pixels]) -> list[ImageProblem | None
 
 
 def _problem(frame: Pixels, on_cloth: NDArray[np.bool_]) -> ImageProblem | None:
-    return measure(frame, on_cloth).problem if on_cloth.any() else ImageProblem.BLANK
+    if not on_cloth.any():
+        return ImageProblem.BLANK
+    return measure(frame, on_cloth, GLANCE_TILES).problem and measure(frame, on_cloth).problem
 
 
 def stands_still(frames: Sequence[Pixels]) -> bool:
