@@ -159,7 +159,7 @@ def test_a_hung_loop_is_not_healthy(broker, tmp_path, monkeypatch):
 
 def test_a_running_stations_state_is_retained_but_expires(broker, tmp_path):
     with Station(tmp_path / "log", broker.start().url):
-        until(lambda: "loom/state" in broker.log())
+        until(lambda: "Sending PUBACK" in broker.log())
         late = broker.reader("-V", 5, "-F", '%t {"retained": %r, "life_s": %E}')
         first = until(lambda: late("/state"))[0]
     assert first["retained"] == 1

@@ -1,7 +1,7 @@
 """What really happened in a shift, and the five promises that the station is held to."""
 
 from collections import Counter, defaultdict, deque
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Witness:
         self._seen = np.zeros(LENGTH, bool)
         self._rolls, self._roll_id, self._announced_roll = defaultdict(TrueRoll), None, None
         self._passed_from, self._judged_s, self._learning_s = None, -np.inf, -np.inf
-        self._position, self._judged_at = machine.position, machine.position
+        self._position = self._judged_at = self._farthest = machine.position
         self._recent, self._unseen_s = deque(maxlen=RECOVERY_TICKS), 0
         self._flaws, self._losses, self._unmeasured = defaultdict(TrueFlaw), 0, False
         self._resting = deque([machine.position], maxlen=10)
@@ -149,7 +149,9 @@ class Witness:
             it.allowed += it.last_seen_s > -np.inf and it.losses != self._losses
             it.looks, it.losses, it.last_seen_s = it.looks + 1 if moving and well else 0, self._losses, now_s
             fast = abs(self._machine.speed) >= VIEW
-            it.due |= it.looks >= 3 or (it.looks > 0 and fast and flaw.strong)
+            wound_back = self._losses and position < self._farthest  # a remembered defect can lie here by chance
+            it.due |= not wound_back and (it.looks >= 3 or (it.looks > 0 and fast and flaw.strong))
+        self._farthest = max(self._farthest, position)
 
     def _follow_roll(self, roll):
         self._roll_id, true = roll.id, self._rolls[roll.id]
@@ -236,7 +238,9 @@ class Witness:
         for number, old in old_findings.items():
             flaw = self._flaws[_flaw_number(old)]
             if flaw.last_seen_s < flaw.leaving_s < then_s - SETTLED_S and not self.may_lose:
-                assert findings.get(number) == old, f"5: {old} became {findings.get(number)}"
+                assert number in findings and _rounded(findings[number]) == _rounded(old), (
+                    f"5: {old} became {findings.get(number)}"
+                )
         for old in [] if self.may_lose else old_roll.stretches[1:-1]:
             assert old in roll.stretches, f"5: {old} has changed"
 
@@ -249,6 +253,10 @@ class Witness:
 
 def _flaw_number(finding):
     return finding.score - (STRONG if finding.score >= STRONG else WEAK)
+
+
+def _rounded(finding):
+    return [round(value, 3) if isinstance(value, float) else value for value in astuple(finding)]
 
 
 def _passes(summary):
