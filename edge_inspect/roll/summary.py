@@ -1,9 +1,10 @@
 """All that is known of one roll, with its grade. Every form of the report is made from this."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Literal
 
-from edge_inspect.core.events import Stretch
+from edge_inspect.core.events import Conditions, Stretch
 from edge_inspect.roll.grading import Grading, per_100_square_units, points, total_points
 from edge_inspect.roll.reader import LoggedDefect, LoggedRoll, RollReader
 
@@ -107,6 +108,7 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
     seen_mm = max(round(length_mm - sum(gap.end_mm - gap.start_mm for gap in gaps), 6), 0)
     guessed_mm = sum(it.end_mm - it.start_mm for it in roll.stretches if it.conditions.scale_guessed)
     inspected, estimated = (_share(mm, length_mm) for mm in (seen_mm, roll.estimated_mm + guessed_mm))
+    seen = [stretch for stretch in roll.stretches if stretch.seen_mm]
     length_known = all(gap.length_known for gap in gaps)
 
     def place(along_mm: float) -> float:
@@ -120,8 +122,8 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
             defect.id, it.number, it.kind, it.score, *sizes, it.running, it.graded, score, str(defect.found)
         )
 
-    def stretch_line(stretch: Stretch) -> StretchLine:
-        it, span = stretch.conditions, (place(stretch.start_mm), place(stretch.end_mm))
+    def stretch_line(it: Conditions, alike: list[Stretch]) -> StretchLine:
+        span = place(alike[0].start_mm), place(alike[-1].end_mm)
         limits = it.limits.describe(it.mm_per_px, it.sensitivity or 1) if it.limits else []
         return StretchLine(*span, it.fabric, it.sensitivity, it.mm_per_px, it.scale_guessed, limits)
 
@@ -153,7 +155,10 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
             StateLine(str(it.since), place(it.along_mm), it.state, it.reason, it.stop, it.notices)
             for it in reader.states(logged)
         ],
-        [stretch_line(stretch) for stretch in roll.stretches if stretch.seen_mm],
+        [
+            stretch_line(conditions, list(alike))
+            for conditions, alike in itertools.groupby(seen, lambda it: it.conditions)
+        ],
         [CorrectionLine(str(stamp), text) for stamp, text in reader.corrections(logged)],
     )
 
