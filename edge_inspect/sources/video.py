@@ -17,6 +17,7 @@ SUFFIXES = {".avi", ".h264", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", 
 TIMEOUT_MS = 5000
 SHORTEST_SHARE = 0.9  # containers only estimate their length
 ROUNDING_LEVELS = 2  # between two JPEG decoders
+_SURELY_A_HOST = re.compile(r"[\w.-]+|(localhost|[\d.]+|\[[\w:]+]):\d+")
 _UNDECODED = cv2.CAP_PROP_FORMAT, -1
 
 
@@ -122,5 +123,12 @@ def _open_file(path: Path, *options: int) -> cv2.VideoCapture:
 
 
 def without_secrets(url: str) -> str:
-    """A URL for messages and logs: cameras take passwords before the host, or in the query."""
-    return re.sub(r"(?<=://).*@", "", url).partition("?")[0]
+    """A stream's scheme, host and port, for messages and logs. Cameras take passwords in every other part."""
+    scheme, found, rest = url.partition("://")
+    if not found:
+        return url
+    authority = re.split(r"[/?#]", rest)[0]
+    # With an @ further on, what looks like the host may be the start of a password that holds a slash.
+    if "@" in rest[len(authority) :] and not _SURELY_A_HOST.fullmatch(authority):
+        return f"{scheme}://..."
+    return f"{scheme}://{authority.rpartition('@')[2]}"

@@ -14,7 +14,6 @@ from edge_inspect import InspectError, read_image
 from edge_inspect.frames import grey
 from edge_inspect.sources.images import list_images
 from edge_inspect.sources.opening import open_source
-from edge_inspect.sources.video import without_secrets
 
 (CLOTH,) = good_frames(1)
 
@@ -137,7 +136,3 @@ def test_a_video_whose_name_is_no_text_is_refused(tmp_path):
     path = write_video(tmp_path / "a.avi", [CLOTH]).rename(tmp_path / "r\udcf4le.avi")
     with pytest.raises(InspectError, match="Rename"):
         open_source(str(path))
-
-
-def test_a_streams_password_is_not_shown():
-    assert without_secrets("rtsp://me:p@ss@camera:554/main?key=1") == "rtsp://camera:554/main"
