@@ -37,6 +37,10 @@ def test_the_first_settings_are_valid_and_match_the_wiring_page():
     pins = load_settings(DEPLOY / "station.toml").gpio.pins
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", (ROOT / "docs/hardware.md").read_text(), re.M)
     assert {role: int(pin) for role, pin in rows} == pins
+    for example in ROOT.glob("examples/*.toml"):
+        gpio = load_settings(example).gpio
+        for role, pin in gpio.pins.items() if gpio else ():
+            assert pin == pins[role] if role in pins else pin not in pins.values(), example
     assert NO_CAMERA in (DEPLOY / "station.toml").read_text()
 
 
