@@ -1,6 +1,6 @@
 """What the pins mean. tests/guest/test_line.py tries the same on the kernel's driver."""
 
-import itertools
+from collections import Counter
 
 import pytest
 
@@ -8,7 +8,7 @@ from edge_inspect.core.commands import Commands, Reset
 from edge_inspect.core.notices import Notices
 from edge_inspect.core.status import EXPIRY_S, Cause, State, Status
 from edge_inspect.outputs.gpio.settings import GpioSettings
-from edge_inspect.outputs.gpio.signals import InputEdges, OutputLevels
+from edge_inspect.outputs.gpio.signals import Edge, InputEdges, OutputLevels
 
 PINS = {"warn": 17, "stop": 22, "heartbeat": 27, "fault": 4}
 RUNNING = Status(State.INSPECTING, may_run=True)
@@ -51,13 +51,16 @@ def test_the_heartbeat_needs_new_frames_that_are_inspected():
 
 class Wires:
     def __init__(self, **pins):
-        self.commands, self.notices, self.numbers = Commands(), Notices(), itertools.count(1)
+        self.commands, self.notices, self.numbers = Commands(), Notices(), Counter()
         self.edges = InputEdges(GpioSettings(**pins), self.commands, self.notices)
-        self.edges.begin(b_active=False)
+        self.edges.begin()
 
-    def drive(self, *edges, time_s=0):
-        for role, level in edges:
-            self.edges.hear(role, rising=bool(level), number=next(self.numbers), time_s=time_s)
+    def drive(self, *levels, time_s=0, order=list):
+        edges = []
+        for i, (role, level) in enumerate(levels):
+            self.numbers[role] += 1
+            edges.append(Edge(role, bool(level), self.numbers[role], time_s + i / 1e6))
+        self.edges.hear(order(edges))
 
 
 def test_a_quadrature_encoder_counts_both_ways_and_not_shaking():
@@ -66,9 +69,16 @@ def test_a_quadrature_encoder_counts_both_ways_and_not_shaking():
     assert (wires.edges.encoder_count(), wires.notices) == (30, {})
 
 
+def test_glitches_and_reordered_edges_change_no_count():
+    wires, a, b = Wires(encoder=5, encoder_b=6), "encoder", "encoder_b"
+    wires.drive(*[(a, 0)] * 100, (a, 1), *[(a, 1)] * 100, (a, 0))
+    wires.drive(*[(a, 1), (b, 1), (a, 0), (b, 0)] * 50, order=lambda edges: sorted(edges, key=lambda edge: edge.role))
+    assert (wires.edges.encoder_count(), wires.notices) == (50, {})
+
+
 def test_lost_pulses_are_a_notice_for_a_while():
     wires = Wires(encoder=5)
-    next(wires.numbers)
+    wires.numbers["encoder"] += 1
     wires.drive(("encoder", 1), ("encoder", 1), time_s=100)
     wires.edges.tick(105)
     assert (wires.edges.encoder_count(), list(wires.notices)) == (2, ["encoder"])
@@ -79,7 +89,7 @@ def test_lost_pulses_are_a_notice_for_a_while():
 def test_the_button_and_the_revolution_sensor_act_on_an_edge():
     wires = Wires(reset=23, revolution=13)
     assert list(wires.commands.drain()) == []
-    wires.drive(("reset", 1), ("revolution", 1), time_s=7)
+    wires.drive(("revolution", 1), ("reset", 1), time_s=7)
     assert [command for command, _ in wires.commands.drain()] == [Reset()]
     assert (wires.edges.turns(), wires.edges.turns()) == ([7], [])
 

@@ -12,7 +12,7 @@ from edge_inspect.core.notices import Notices, Topic
 from edge_inspect.core.status import Status
 from edge_inspect.errors import InspectError
 from edge_inspect.outputs.gpio.settings import INPUTS, GpioSettings
-from edge_inspect.outputs.gpio.signals import InputEdges, OutputLevels
+from edge_inspect.outputs.gpio.signals import Edge, InputEdges, OutputLevels
 
 if TYPE_CHECKING:
     import gpiod
@@ -95,10 +95,12 @@ class Gpio:
         if not self._inputs:
             self._closing.wait(POLL_S)
         elif self._inputs.wait_edge_events(POLL_S):
-            for edge in self._inputs.read_edge_events(EDGES_KEPT):
-                role, rising = self._roles[edge.line_offset], edge.event_type == edge.Type.RISING_EDGE
-                self.edges.hear(role, rising=rising, number=edge.global_seqno, time_s=edge.timestamp_ns / 1e9)
+            self.edges.hear(map(self._edge, self._inputs.read_edge_events(EDGES_KEPT)))
             self._closing.wait(BATCH_S)
+
+    def _edge(self, event: "gpiod.EdgeEvent") -> Edge:
+        rising = event.event_type == event.Type.RISING_EDGE
+        return Edge(self._roles[event.line_offset], rising, event.line_seqno, event.timestamp_ns / 1e9)
 
     def _take_pins(self) -> None:
         chip, safe = self._settings.chip, OutputLevels(self._settings).active
@@ -110,8 +112,7 @@ class Gpio:
                 self._outputs = self._gpiod.request_lines(chip, outputs, "edge-inspect") if outputs else None
             if inputs:
                 self._inputs = self._gpiod.request_lines(chip, inputs, "edge-inspect", EDGES_KEPT)
-                b_pin = self._settings.encoder_b
-                self.edges.begin(b_active=b_pin is not None and bool(self._inputs.get_value(b_pin).value))
+                self.edges.begin(self._roles[pin] for pin in inputs if self._inputs.get_value(pin).value)
         except (OSError, ValueError) as error:
             self._release()
             raise InspectError(

@@ -2,7 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from edge_inspect.core.commands import Commands, Reset
 from edge_inspect.core.notices import Notices, Topic
@@ -15,6 +16,14 @@ LOST_NOTICE_S = 10
 MAX_TURNS = 16
 
 SAFE = Status(State.ENDED)
+
+
+class Edge(NamedTuple):
+    role: str
+    rising: bool
+    number: int
+    """Counts the edges of its own pin."""
+    time_s: float
 
 
 class OutputLevels:
@@ -55,8 +64,9 @@ class InputEdges:
 
     def __init__(self, settings: GpioSettings, commands: Commands, notices: Notices) -> None:
         self._quadrature, self._commands, self._notices = settings.encoder_b is not None, commands, notices
-        self._count = self._last_number = 0
-        self._b_active, self._lost_s = False, 0.0
+        self._count, self._lost_s = 0, 0.0
+        self._numbers: dict[str, int] = {}
+        self._active: set[str] = set()
         self._turns: deque[float] = deque(maxlen=MAX_TURNS)
 
     def encoder_count(self) -> int:
@@ -65,27 +75,35 @@ class InputEdges:
     def turns(self) -> list[float]:
         return [self._turns.popleft() for _ in range(len(self._turns))]
 
-    def begin(self, *, b_active: bool) -> None:
+    def begin(self, active: Iterable[str] = ()) -> None:
         """The pins have just been taken. A button that is already down has made no edge, so it resets nothing."""
-        self._last_number, self._b_active = 0, b_active
+        self._numbers, self._active = {}, set(active)
 
-    def hear(self, role: str, *, rising: bool, number: int, time_s: float) -> None:
-        """`number` counts the edges of all pins."""
-        if number != self._last_number + 1:
-            self._notices.post(Topic.ENCODER, "Encoder pulses were lost. Use a coarser one.")
-            self._lost_s = time_s
-        self._last_number = number
-        if role == "reset":
-            self._commands.submit(Reset())
-        elif role == "revolution":
-            self._turns.append(time_s)
-        elif role == "encoder_b":
-            self._b_active = rising
-        elif not self._quadrature:
-            self._count += 1
-        elif not self._b_active:  # the same edge counts up one way and down the other, so that shaking adds nothing
-            self._count += 1 if rising else -1
+    def hear(self, edges: Iterable[Edge]) -> None:
+        """The kernel can hand over the edges of different pins out of order."""
+        for edge in sorted(edges, key=lambda edge: edge.time_s):
+            if edge.number != self._numbers.get(edge.role, 0) + 1:
+                self._notices.post(Topic.ENCODER, "Encoder pulses were lost. Use a coarser one.")
+                self._lost_s = edge.time_s
+            self._numbers[edge.role] = edge.number
+            if edge.role == "reset":
+                self._commands.submit(Reset())
+            elif edge.role == "revolution":
+                self._turns.append(edge.time_s)
+            elif self._quadrature:
+                self._count_quadrature(edge)
+            else:
+                self._count += 1
 
     def tick(self, time_s: float) -> None:
         if Topic.ENCODER in self._notices and time_s - self._lost_s > LOST_NOTICE_S:
             self._notices.clear(Topic.ENCODER)
+
+    def _count_quadrature(self, edge: Edge) -> None:
+        """An edge is named by the level after its interrupt, so a glitch gives edges that change nothing."""
+        if edge.rising == (edge.role in self._active):
+            return
+        self._active ^= {edge.role}
+        # The same edge counts up one way and down the other, so that shaking adds nothing.
+        if edge.role == "encoder" and "encoder_b" not in self._active:
+            self._count += 1 if edge.rising else -1
