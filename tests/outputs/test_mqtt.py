@@ -1,11 +1,14 @@
 import contextlib
 import os
 import re
+import select
 import signal
 import socket
 import sqlite3
+import ssl
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -18,6 +21,8 @@ from edge_inspect import InspectError
 from edge_inspect.core.notices import Notices
 from edge_inspect.core.status import State, Status
 from edge_inspect.outputs.mqtt import publisher, session
+from edge_inspect.outputs.mqtt.connection import Connection, _tls
+from edge_inspect.outputs.mqtt.messages import Message
 from edge_inspect.outputs.mqtt.publisher import Mqtt
 from edge_inspect.outputs.mqtt.settings import MqttSettings
 from edge_inspect.roll.grading import Grading
@@ -282,3 +287,47 @@ def test_a_mistake_is_named_without_the_password(keys, message, tmp_path):
     with pytest.raises(InspectError, match=re.escape(message)) as caught:
         load_settings(tmp_path / "s.toml")
     assert "hunter2" not in str(caught.value)
+
+
+def test_no_more_messages_are_in_flight_than_the_broker_allows():
+    """Mosquitto would forgive it, so this broker is a stand-in. It answers only when the station falls silent."""
+    in_flight = []
+
+    def serve(listener):
+        with listener.accept()[0] as link, link.makefile("rb", 0) as packets:
+            waiting = []
+            while True:
+                if waiting and not select.select([link], [], [], 0.1)[0]:
+                    in_flight.append(len(waiting))
+                    link.sendall(b"".join(b"\x40\x02" + waiting.pop(0) for _ in range(len(waiting))))
+                    continue
+                kind, length = packets.read(1)[0] >> 4, packets.read(1)[0]
+                body = packets.read(length)
+                if kind == 1:
+                    link.sendall(b"\x20\x06\x00\x00\x03\x21\x00\x03")  # CONNACK, with Receive Maximum 3
+                elif kind == 3:
+                    waiting.append(body[2 + body[1] :][:2])
+                elif kind == 14:
+                    return
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        served, url = pool.submit(serve, listener), f"mqtt://127.0.0.1:{listener.getsockname()[1]}"
+        connection = Connection(MqttSettings(url), "id", Message("will", ""), print)
+        assert len(connection.publish([Message("t", "x")] * 10)) == 10
+        connection.close(as_planned=True)
+        served.result()
+    assert (max(in_flight), sum(in_flight)) == (3, 10)
+
+
+def test_a_mills_own_authority_is_not_held_to_strict_rules(tmp_path, monkeypatch):
+    def as_python_3_13(**options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    create = ssl.create_default_context
+    monkeypatch.setattr(ssl, "create_default_context", as_python_3_13)
+    trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
+    own, public = (_tls(MqttSettings("mqtts://b", ca_file=file)) for file in (str(tmp_path / "ca.pem"), None))
+    assert [bool(it.verify_flags & ssl.VERIFY_X509_STRICT) for it in (own, public)] == [False, True]
+    assert (own.verify_mode, own.check_hostname) == (ssl.CERT_REQUIRED, True)

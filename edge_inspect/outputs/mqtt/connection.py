@@ -22,6 +22,7 @@ from edge_inspect.outputs.mqtt.settings import MqttSettings
 KEEPALIVE_S = 10
 CONNECT_S = 4
 ANSWER_S = 15
+MAX_IN_FLIGHT = 65535  # unless the broker states its Receive Maximum
 
 
 class BrokerAwayError(Exception):
@@ -35,7 +36,7 @@ class Connection:
     """
 
     def __init__(self, settings: MqttSettings, client_id: str, will: Message, rival: Callable[[bytes], None]) -> None:
-        self.lost = False
+        self.lost, self._window = False, MAX_IN_FLIGHT
         self._answers: queue.SimpleQueue[tuple[int, ReasonCode] | None] = queue.SimpleQueue()
         self._client = client = Client(
             CallbackAPIVersion.VERSION2, client_id, protocol=MQTTProtocolVersion.MQTTv5, reconnect_on_failure=False
@@ -44,7 +45,7 @@ class Connection:
         def on_message(client: Client, data: Any, message: MQTTMessage) -> None:
             rival(bytes(message.payload))
 
-        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._answers.put((0, reason))
+        client.on_connect = self._on_connect
         client.on_publish = lambda _client, _data, number, reason, _properties: self._answers.put((number, reason))
         client.on_disconnect, client.on_message = self._on_disconnect, on_message
         client.connect_timeout = CONNECT_S
@@ -58,11 +59,14 @@ class Connection:
         client.subscribe(will.topic, options=others_only)
 
     def publish(self, messages: Sequence[Message]) -> list[ReasonCode]:
-        """Waits for the broker's answer to each."""
-        numbers = [
-            self._client.publish(it.topic, it.payload, 1, it.retain, _properties(it.life_s)).mid for it in messages
-        ]
-        answers = dict(self._answer(ANSWER_S) for _ in numbers)
+        """Waits for the broker's answer to each. paho would send more at once than the broker allows."""
+        numbers: list[int] = []
+        answers: dict[int, ReasonCode] = {}
+        for it in messages:
+            if len(numbers) - len(answers) >= self._window:
+                answers.update([self._answer(ANSWER_S)])
+            numbers.append(self._client.publish(it.topic, it.payload, 1, it.retain, _properties(it.life_s)).mid)
+        answers.update([self._answer(ANSWER_S) for _ in range(len(numbers) - len(answers))])
         return [answers[number] for number in numbers]
 
     def close(self, *, as_planned: bool = False) -> None:
@@ -106,6 +110,10 @@ class Connection:
             raise BrokerAwayError("closed the connection")
         return answer
 
+    def _on_connect(self, client: Client, data: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
+        self._window = getattr(properties, "ReceiveMaximum", MAX_IN_FLIGHT)
+        self._answers.put((0, reason))
+
     def _on_disconnect(self, *details: object) -> None:
         self.lost = True
         self._answers.put(None)
@@ -132,6 +140,8 @@ def _tls(settings: MqttSettings) -> ssl.SSLContext:
     files = settings.ca_file
     try:
         context = ssl.create_default_context(cafile=settings.ca_file)
+        if settings.ca_file:  # Python 3.13 would refuse a mill's plain own authority, which has no key usage
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if settings.cert_file:
             files = " and ".join(filter(None, (settings.cert_file, settings.key_file)))
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never prompt
