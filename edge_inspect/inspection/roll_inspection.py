@@ -202,7 +202,8 @@ class RollInspection:
         self._place(rescaling.place(self._position_mm))
         if window := self._window:
             self.ledger.relocate(window)
-        text = f"The scale was set to {self.scales.latest:g} mm a pixel from the roll's start. It was {' and '.join(olds)}."
+        was = " and ".join(olds)
+        text = f"The scale was set to {self.scales.latest:g} mm a pixel from the roll's start. It was {was}."
         return Outcome([Correction(text, rescaling)])
 
     def _mark_turns(self, turns_s: Sequence[float], time_s: float, before_mm: float) -> None:

@@ -84,7 +84,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(tmp_path):
 
 WRITER = """
 import itertools, pathlib, sys, time, uuid, numpy
-
+from edge_inspect.core.events import Alarm, Box, Finding, Kind, Roll
 from edge_inspect.roll.log import Log, LogFile, Notices
 log = Log(LogFile(pathlib.Path(sys.argv[1])), Notices())
 log.send(Roll(uuid.uuid4().hex, "roll"))
