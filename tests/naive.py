@@ -100,6 +100,86 @@ def destripe(cells):
     return cells
 
 
+def follow_skew(source, destriped):
+    """Down the columns."""
+    source, result = source.astype(int), destriped.astype(int)
+    mirrored = np.arange(16, 0, -1)[:, None]
+    for cells, target in ((source, result), (source[::-1], result[::-1])) if len(source) >= 24 else ():
+        drift = cells[12:24].sum(axis=0) - cells[:12].sum(axis=0)
+        target[:16] = clamp(target[:16] + drift * mirrored * (mirrored + 1) // (32 * 144))
+    return result
+
+
+def slants(cells, gains):
+    """Near the y axis."""
+    windows = sliding_window_view(cells.astype(int), (16, 15))[::8]
+    along, sums = np.arange(16), []
+    for slope in np.arange(-7, 8, 2) / 8:
+        sums.append(windows[..., along, np.floor(7.5 + slope * (along - 7.5)).astype(int)].sum(axis=-1))
+    return (abs(np.array(sums)) * np.reshape(gains, (8, 1, 1)) >> 16).max(axis=0)
+
+
+def _thirds(cells):
+    width = cells.shape[1]
+    return [cells[:, i * (width - max(width // 3, 1)) // 2 + np.arange(32) * (width // 3) // 32] for i in range(3)]
+
+
+def row_roughness(cells):
+    steps = 16 * abs(np.diff(cells.astype(int)))
+    return saturate(np.sort([third.sum(axis=1) // 32 for third in _thirds(steps)], axis=0)[1])
+
+
+def row_distances(cells, patchy):
+    means = []
+    for third in _thirds(cells.astype(int)):
+        seen = third != BLANK
+        means.append(np.where(seen.any(axis=1), (third * seen).sum(axis=1) // np.maximum(seen.sum(axis=1), 1), BLANK))
+    left, middle, right = np.where(np.equal(means, BLANK), means[1], means)
+    return np.sort([left, middle, right], axis=0)[1] if patchy else np.minimum(left, right)
+
+
+def _high_level(levels, table):
+    usual, high, _ = table
+    return high * min(max(quantile(levels[:, None], 128), usual // 2), 2 * usual) // usual
+
+
+def _kept(levels, limit, table):
+    return np.maximum(32767 * limit // np.maximum(levels, 1), 32767 * table[1] // table[2])
+
+
+def calm_rows(cells, table):
+    levels = row_roughness(cells)
+    limit = _high_level(levels, table)
+    raised, kept = levels[:, None] > limit, _kept(levels[:, None], limit, table)
+    means = sliding_window_view(mirror(cells.T, 2), 5, axis=0).sum(axis=-1).T * 13107 >> 16
+    return np.where(raised, cells + (2 * (means - cells) * (32767 - kept) >> 16), cells)
+
+
+def damp_rows(cells, table, patchy, band):
+    levels = row_distances(cells, patchy)
+    limit, around = _high_level(levels, table), np.pad(levels, band)
+    levels = np.minimum(levels, np.maximum(around[: len(levels)], around[2 * band :]))[:, None]
+    damped = np.minimum(cells, np.maximum(2 * (cells * _kept(levels, limit, table) >> 16), limit))
+    return np.where(levels > limit, damped, cells)
+
+
+def pitch(frame, rectangles):
+    i = np.arange(192 if frame.shape[1] >= 100 else 0)
+    places = zip(i * 49471 % 65536 * len(frame) >> 16, i * 37345 % 65536 * (frame.shape[1] - 100) >> 16, strict=True)
+    places = [(y, x) for y, x in places if not any(a < x + 100 and x < c and b <= y < d for a, b, c, d in rectangles)]
+    result = []
+    for halvings, cells in enumerate([frame.astype(int), halve(frame)]):
+        stretches = [cells[y >> halvings, x >> halvings :][:50] for y, x in places]
+        slopes = np.sign(np.diff(np.reshape(stretches, (-1, 50)))).astype(int)
+        sums = [(slopes[:, :32] * slopes[:, step : step + 32]).sum() for step in range(2, 18)]
+        result += [256 * total // max(32 * len(places), 1) for total in sums]
+    return np.array(result)
+
+
+def mismatch(pitch, means):
+    return (256 * ((pitch - means) ** 2).sum(axis=1) // ((pitch**2 + means**2).sum(axis=1) + 6553)).min()
+
+
 def distances(layers, down, across, whitening):
     if down * across == 1:
         components, groups = np.moveaxis(layers.astype(int), 0, -1), (len(layers),)
@@ -149,6 +229,12 @@ def continue_stripes(cells, plane, rectangles):
     return cells
 
 
+def add_tone_distance(distances, tone, gain):
+    rows, cols = tone.shape
+    differences = tone.astype(int) - quantile(tone[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], 128)
+    return saturate(distances + ((np.minimum(abs(differences), 32767 // gain) * gain) ** 2 >> 16))
+
+
 def find_edge(cells, side, usual, deepest_px, selvedge_px):
     rows, cols = cells.shape
     limit = 4 * max(quantile(cells[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], 128), usual)
@@ -174,9 +260,9 @@ def pixel(plane, y, x):
     return plane.left + x * plane.step_x + plane.width // 2, plane.top + y * plane.step_y + plane.height // 2
 
 
-def read_channel(cells, plane, floor, span_q6):
+def read_channel(cells, plane, floor, span_q6, most_dulling=4):
     peak, median = int(cells.max()), quantile(cells, 128)
-    base = min(max(median, floor), 4 * floor, 32766)
+    base = min(max(median, floor), most_dulling * floor, 32766)
     limit = min(base + max(base * span_q6 // 64, 1), 32767)
     place = pixel(plane, *np.unravel_index(cells.argmax(), cells.shape))
     score, roughness = max(peak - base, 0) * 1000 // (limit - base), max(quantile(cells, 32), 0) * 16 // floor

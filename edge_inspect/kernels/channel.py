@@ -39,15 +39,17 @@ def _peak(distances: Cells) -> tuple[int, int, int]:
 
 
 @kernel
-def read_channel(distances: Cells, plane: Record, channel: Cells, reading: Cells, scratch: Cells) -> None:
+def read_channel(
+    distances: Cells, plane: Record, channel: Cells, most_dulling: int, reading: Cells, scratch: Cells
+) -> None:
     """Score the peak by how far it rises above the base, against `base * span`.
 
     The base is this frame's median, so that rougher cloth raises no alarm. It is held between the
-    calibrated floor and MAX_DULLING times that, so that a fault over most of the frame cannot hide.
+    calibrated floor and `most_dulling` times that, so that a fault over most of the frame cannot hide.
     """
     count = sample(distances, scratch)
     floor, median = int(channel[FLOOR]), quantile(scratch, count, MEDIAN_Q8)
-    base = min(max(median, floor), MAX_DULLING * floor, INT16_MAX - 1)
+    base = min(max(median, floor), most_dulling * floor, INT16_MAX - 1)
     limit = min(base + max(base * channel[SPAN_Q6] >> 6, 1), INT16_MAX)
     peak, y, x = _peak(distances)
     reading[SCORE] = min(max(peak - base, 0) * THRESHOLD // (limit - base), INT16_MAX)

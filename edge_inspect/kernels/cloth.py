@@ -1,7 +1,8 @@
 """Finding where the cloth ends, and blanking what lies beyond."""
 
-from edge_inspect.kernels.jit import inlined, kernel
-from edge_inspect.kernels.planes import CELL_MAX, INT16_MAX, Cells, Record
+from edge_inspect.kernels.jit import LANES, inlined, kernel
+from edge_inspect.kernels.lanes import add_saturating, load, multiply_high, store
+from edge_inspect.kernels.planes import CELL_MAX, INT16_MAX, Cells, Record, clamp
 from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 
 TOP, BOTTOM, LEFT, RIGHT = range(4)
@@ -10,6 +11,24 @@ STAIRS = 4  # rectangles that follow one slanting edge
 CELL_PX = 8
 FOREIGN_RATIO = 4
 VOTERS = 12
+
+
+@kernel
+def _middle_median(cells: Cells, scratch: Cells) -> int:
+    """The middle of the view is taken to be cloth."""
+    rows, cols = cells.shape
+    count = sample(cells[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], scratch)
+    return quantile(scratch, count, MEDIAN_Q8)
+
+
+@kernel
+def add_tone_distance(tone: Cells, distances: Cells, gain: int, scratch: Cells) -> None:
+    """Add `(gain * difference)² >> 16`, where the difference is from the tone in the middle of the view."""
+    level = _middle_median(tone, scratch)
+    for y in range(distances.shape[0]):
+        for x in range(0, distances.shape[1], LANES):
+            axis = clamp(load(tone, y, x) - level, INT16_MAX // gain) * gain
+            store(distances, y, x, add_saturating(load(distances, y, x), multiply_high(axis, axis)))
 
 
 @inlined
@@ -40,8 +59,7 @@ def find_edge(distances: Cells, edge: Cells, rectangles: Cells, scratch: Cells) 
     frame's two halves, so that a tear or a stain at the edge does not move it, and is inspected.
     """
     rows, cols = distances.shape
-    count = sample(distances[rows // 3 : rows - rows // 3, cols // 3 : cols - cols // 3], scratch)
-    limit = FOREIGN_RATIO * max(quantile(scratch, count, MEDIAN_Q8), int(edge[USUAL_DISTANCE]))
+    limit = FOREIGN_RATIO * max(_middle_median(distances, scratch), int(edge[USUAL_DISTANCE]))
     side = int(edge[SIDE])
     length, breadth = (cols, rows) if side < LEFT else (rows, cols)
     deepest = min(edge[DEEPEST_PX] // CELL_PX, breadth)

@@ -9,6 +9,7 @@ from edge_inspect.kernels.zones import sum_across
 BORDER_CELLS = 4
 TILT_CELLS = 4
 STRIPE_REACH = 16
+DRIFT_CELLS = 12  # in each of the two stretches whose means give the drift of a stripe
 
 
 @kernel
@@ -111,3 +112,29 @@ def destripe_across(source: Cells, target: Cells, rows: range, scratch: Cells) -
             before = sum_across(scratch, 0, x, STRIPE_REACH)
             after = sum_across(scratch, 0, x + STRIPE_REACH + 1, STRIPE_REACH)
             store(target, y, x, _less_mean(load(source, y, x), before, after))
+
+
+@kernel
+def follow_skew(source: Cells, destriped: Cells, down: int) -> None:
+    """Correct the ends of the columns (1) or rows (0) that were destriped.
+
+    A skewed stripe drifts steadily, and the mirror turns that drift back. This adds what the mean would have
+    had if the drift had gone on. The result is within ±CELL_MAX.
+    """
+    length, lines = source.shape if down else source.shape[::-1]
+    for line in range(lines if length >= 2 * DRIFT_CELLS else 0):
+        for end in range(2):
+            drift = 0
+            for depth in range(2 * DRIFT_CELLS):
+                cell = source[_from_end(line, depth, end, length, down)]
+                drift += cell if depth >= DRIFT_CELLS else -cell
+            for depth in range(STRIPE_REACH):
+                place, mirrored_cells = _from_end(line, depth, end, length, down), STRIPE_REACH - depth
+                missed = drift * mirrored_cells * (mirrored_cells + 1) // (2 * STRIPE_REACH * DRIFT_CELLS**2)
+                destriped[place] = min(max(destriped[place] + missed, -CELL_MAX), CELL_MAX)
+
+
+@inlined
+def _from_end(line: int, depth: int, end: int, length: int, down: int) -> tuple[int, int]:
+    along = length - 1 - depth if end else depth
+    return (along, line) if down else (line, along)

@@ -66,6 +66,12 @@ class Plane(NamedTuple):
             top=self.top - cells * self.step_y,
         )
 
+    def reaching(self, px: int) -> "Plane":
+        """The same cells, as if each saw that much further on every side."""
+        return self._replace(
+            left=self.left - px, top=self.top - px, width=self.width + 2 * px, height=self.height + 2 * px
+        )
+
 
 PLANE = np.dtype([(name, np.int32) for name in Plane._fields], align=True)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge_inspect.kernels import channel, distance, steps
+from edge_inspect.kernels import channel, distance, slants, steps
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.levelling import BORDER_CELLS
+from edge_inspect.kernels.pitch import PITCH_SIZE
 from edge_inspect.kernels.planes import PLANE, Cells, Plane, Record
 from edge_inspect.kernels.quantiles import SAMPLES
 from edge_inspect.kernels.steps import STEP, Op
@@ -91,11 +92,34 @@ class Program:
         self._add(Op.SLITS_ACROSS, target, source, value=3)
         return target
 
+    def means_down(self, source: Plane) -> Plane:
+        """Of each eight rows."""
+        target = self.new(source.windows(8, 1, 8, 1))
+        self._add(Op.SLITS_DOWN, target, source, value=3)
+        return target
+
+    def slants(self, source: Plane, gains_q16: Cells, *, down: bool) -> Plane:
+        """The strongest line near the y axis, or near the x axis."""
+        table = _check_shape(gains_q16, 1, slants.SLANTS)
+        if down:
+            shape = source.windows(slants.LENGTH, slants.BREADTH, slants.PHASES, 1)
+        else:
+            shape = source.windows(slants.BREADTH, slants.LENGTH, 1, slants.PHASES)
+            dealt = self.new(Plane(source.rows, source.cols // slants.PHASES, layers=slants.PHASES))
+            self._add(Op.DEAL_COLUMNS, dealt, source)
+            source = dealt
+        target = self.new(shape)
+        self._add(Op.SLANTS_DOWN if down else Op.SLANTS_ACROSS, target, source, table=table)
+        return target
+
     def zone_sums(self, source: Plane, down: int, across: int) -> Plane:
         """A zone larger than the plane is cut down to it."""
         target = self.new(source.windows(min(down, source.rows), min(across, source.cols)))
         self._per_layer(Op.ZONE_SUMS, source, target)
         return target
+
+    def cap(self, plane: Plane, highest: int) -> None:
+        self._add(Op.CAP, plane, value=highest)
 
     def add_layers(self, source: Plane) -> Plane:
         target = self.new(source._replace(layers=1))
@@ -124,12 +148,32 @@ class Program:
         self._add(Op.UNTILT, target, source)
         return target
 
+    def row_roughness(self, tone: Plane) -> Plane:
+        levels = self.new(Plane(tone.rows, 1))
+        self._add(Op.ROW_ROUGHNESS, levels, tone)
+        return levels
+
+    def calm_rows(self, tone: Plane, table: Cells) -> None:
+        if _quietens(table):
+            self._add(Op.CALM_ROWS, tone, self.row_roughness(tone), table=table)
+
+    def row_distances(self, distances: Plane, *, patchy: bool) -> Plane:
+        levels = self.new(Plane(distances.rows, 1))
+        self._add(Op.ROW_DISTANCES, levels, distances, value=patchy)
+        return levels
+
+    def damp_rows(self, distances: Plane, table: Cells, *, patchy: bool, band: int = 0) -> None:
+        if _quietens(table):
+            self._add(Op.DAMP_ROWS, distances, self.row_distances(distances, patchy=patchy), table=table, value=band)
+
     def damp_border(self, plane: Plane, gains_q8: Cells) -> None:
         self._add(Op.DAMP_BORDER, plane, table=_check_shape(gains_q8, 4, BORDER_CELLS))
 
-    def destripe(self, source: Plane, *, down: bool) -> Plane:
+    def destripe(self, source: Plane, *, down: bool, skewed: bool = False) -> Plane:
         target = self.new(source)
         self._add(Op.DESTRIPE_DOWN if down else Op.DESTRIPE_ACROSS, target, source)
+        if skewed:
+            self._add(Op.FOLLOW_SKEW, target, source, value=down)
         return target
 
     def continue_stripes(self, plane: Plane, rectangles: Plane) -> None:
@@ -159,6 +203,11 @@ class Program:
         """Fill the first rows of `rectangles`."""
         self._add(Op.EXCLUDE, rectangles, table=_check_shape(fixed, min(len(fixed), rectangles.rows), 4))
 
+    def add_tone_distance(self, distances: Plane, tone: Plane, gain: Cells) -> None:
+        if _check_shape(gain, 1, 1).item() < 1:
+            raise ValueError("the tone's gain must be positive")
+        self._add(Op.ADD_TONE_DISTANCE, distances, tone, value=gain.item())
+
     def find_edge(self, distances: Plane, edge: Cells, rectangles: Plane, first_row: int) -> None:
         self._add(Op.FIND_EDGE, rectangles, distances, table=_check_shape(edge[None], 1, 4), value=first_row)
 
@@ -167,10 +216,12 @@ class Program:
             for layer in plane.each_layer():
                 self._add(Op.BLANK, layer, rectangles, value=value)
 
-    def read_channel(self, distances: Plane, settings: Cells, reading: Plane) -> None:
+    def read_channel(
+        self, distances: Plane, settings: Cells, reading: Plane, most_dulling: int = channel.MAX_DULLING
+    ) -> None:
         if _check_shape(settings, 1, 2)[0, channel.FLOOR] < 1:
             raise ValueError("a gauge's floor must be positive")
-        self._add(Op.READ_CHANNEL, reading, distances, table=settings)
+        self._add(Op.READ_CHANNEL, reading, distances, table=settings, value=most_dulling)
 
     def locate(self, finest: Plane, readings: Plane) -> None:
         self._add(Op.LOCATE, self.report, finest, readings)
@@ -183,6 +234,16 @@ class Program:
             readings,
             _check_shape(statistics_means, max(len(statistics_means), 1), statistics.cols),
         )
+
+    def measure_pitch(self, half: Plane, rectangles: Plane | None) -> Plane:
+        target = self.new(Plane(1, PITCH_SIZE))
+        self._add(Op.MEASURE_PITCH, target, half, rectangles, value=rectangles.rows if rectangles else 0)
+        return target
+
+    def match_pitch(self, pitch: Plane, means: Cells, limit_q8: Cells, weave_reading: Plane) -> None:
+        """After `blindness`, whose reason it may replace."""
+        table = _check_shape(means, max(len(means), 1), PITCH_SIZE)
+        self._add(Op.MATCH_PITCH, self.report, pitch, weave_reading, table, _check_shape(limit_q8, 1, 1).item())
 
     def _per_layer(self, op: Op, source: Plane, target: Plane) -> None:
         for source_layer, target_layer in zip(source.each_layer(), target.each_layer(), strict=True):
@@ -215,3 +276,8 @@ def _check_shape(table: Cells, rows: int, cols: int) -> Cells:
     if table.shape != (rows, cols):
         raise ValueError(f"a table is {table.shape} where {rows, cols} is needed")
     return table
+
+
+def _quietens(row_table: Cells) -> bool:
+    usual, high, highest = _check_shape(row_table, 1, 3)[0].tolist()
+    return bool(0 < usual <= high < highest)

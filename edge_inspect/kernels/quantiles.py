@@ -1,6 +1,6 @@
 """Quantiles of a plane, from a fixed sample of its cells."""
 
-from edge_inspect.kernels.jit import LANES, kernel
+from edge_inspect.kernels.jit import LANES, inlined, kernel
 from edge_inspect.kernels.lanes import load, repeated, store, subtract_saturating, total
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, clamp
 
@@ -9,15 +9,18 @@ LOW_Q8, MEDIAN_Q8, HIGH_Q8 = 32, 128, 224
 USUAL, WIDEST_SPREAD = 0, 1
 
 
+@inlined
+def sampled_place(number: int, rows: int, cols: int) -> tuple[int, int]:
+    """Irrational steps spread places evenly, and cannot fall in with a pattern's repeat as a grid could."""
+    return (number * 49471 & 0xFFFF) * rows >> 16, (number * 37345 & 0xFFFF) * cols >> 16
+
+
 @kernel
 def sample(plane: Cells, scratch: Cells) -> int:
-    """Copy SAMPLES cells to `scratch`, and return how many are not BLANK.
-
-    Irrational steps spread them evenly, and cannot fall in with a pattern's repeat as a grid could.
-    """
+    """Copy SAMPLES cells to `scratch`, and return how many are not BLANK."""
     count = 0
     for i in range(SAMPLES):
-        cell = plane[(i * 49471 & 0xFFFF) * plane.shape[0] >> 16, (i * 37345 & 0xFFFF) * plane.shape[1] >> 16]
+        cell = plane[sampled_place(i, plane.shape[0], plane.shape[1])]
         scratch[0, i] = cell
         count += cell != BLANK
     return count

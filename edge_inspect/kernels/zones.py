@@ -49,11 +49,11 @@ def _bits(count: int) -> int:
 
 
 @kernel
-def slits_down(source: Cells, target: Cells, rows: range) -> None:
-    """Add each eight rows into one. Cells within ±CELL_MAX cannot overflow."""
+def slits_down(source: Cells, target: Cells, shift: int, rows: range) -> None:
+    """Add each eight rows into one, saturating, and shift right."""
     for y in rows:
         for x in range(0, target.shape[1], LANES):
-            store(target, y, x, sum_down(source, 8 * y, x, 8))
+            store(target, y, x, sum_down(source, 8 * y, x, 8) >> shift)
 
 
 @kernel
@@ -62,6 +62,13 @@ def slits_across(source: Cells, target: Cells, shift: int, rows: range) -> None:
     for y in rows:
         for x in range(0, target.shape[1], LANES):
             store(target, y, x, sums_of_eight(source, y, 8 * x) >> shift)
+
+
+@kernel
+def cap(plane: Cells, highest: int, rows: range) -> None:
+    for y in rows:
+        for x in range(0, plane.shape[1], LANES):
+            store(plane, y, x, min(load(plane, y, x), highest))
 
 
 @kernel
@@ -95,5 +102,9 @@ def zone_sums(source: Cells, target: Cells, rows: range, scratch: Cells) -> None
     down, across = source.shape[0] - target.shape[0] + 1, source.shape[1] - target.shape[1] + 1
     if down == across == 2:  # the commonest zone, on the largest planes
         _zone_sums(source, target, 2, 2, rows, scratch)
+    elif LANES > 1 and down == 1 and across == 6:  # the slits' zones
+        _zone_sums(source, target, 1, 6, rows, scratch)
+    elif LANES > 1 and down == 6 and across == 1:
+        _zone_sums(source, target, 6, 1, rows, scratch)
     else:
         _zone_sums(source, target, down, across, rows, scratch)

@@ -73,15 +73,10 @@ def test_good_cloth_leaves_nothing_to_report():
         assert learn(Sample.of(good_frames(24, weave=weave))).summary()[1].startswith("At sensitivity 1")
 
 
-def test_a_line_through_all_the_cloth_is_reported():
-    frames = good_frames(16)
-    for frame in frames:
-        frame[:, 100:103] //= 2
-    calibration = learn(Sample.of(frames))
-    (mark,) = calibration.marks
+def test_dust_is_reported_as_a_mark():
+    (mark,) = learn(Sample.of(cv2.circle(frame, (100, 80), 5, 40, -1) for frame in good_frames(16))).marks
     assert mark.x < 100 < mark.x + mark.width
-    assert mark.height >= HEIGHT - 16
-    assert Inspector(calibration.model).inspect(flawed_frame("broken end")).verdict == "defect"
+    assert mark.y < 80 < mark.y + mark.height
 
 
 @pytest.mark.parametrize("pattern", ["plain", "checks", "dots"])

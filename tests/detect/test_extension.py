@@ -80,6 +80,6 @@ def test_a_mark_that_cannot_be_learnt(model, frame, box, cause):
 
 
 def test_the_limits_follow_what_was_learnt(model):
-    extended = extend(model, [spotted(0.3, seed, radius=3) for seed in (5, 6, 7)])
+    extended = extend(model, [spotted(0.27, seed, radius=3) for seed in (5, 6, 7)])
     assert at_sensitivity(extended.limits.dark_spot) > 1.1 * at_sensitivity(model.limits.dark_spot)
     assert at_sensitivity(extended.limits.patch) >= at_sensitivity(model.limits.patch)

@@ -124,6 +124,90 @@ def test_means_across(cells):
     assert_equal(bench.result(means), naive.saturate(naive.blocks(cells[0], 1, 8)) >> 3)
 
 
+@given(planes(0, 32767), st.integers(0, 32767))
+def test_capping(cells, highest):
+    bench = Bench()
+    bench.program.cap(plane := bench.given(cells), highest)
+    assert_equal(bench.result(plane), np.minimum(cells, highest))
+
+
+@given(planes())
+def test_means_down(cells):
+    bench = Bench()
+    assert_equal(bench.result(bench.program.means_down(bench.given(cells))), naive.blocks(cells[0], 8, 1) >> 3)
+
+
+@given(planes(smallest=16, largest=300), st.booleans(), seeds)
+def test_slants(cells, down, seed):
+    bench, gains = Bench(), np.random.default_rng(seed).integers(0, 32768, (1, 8))
+    expected = naive.slants(cells[0], gains) if down else naive.slants(cells[0].T, gains).T
+    assert_equal(bench.result(bench.program.slants(bench.given(cells), gains, down=down)), expected)
+
+
+def row_table(levels, seed):
+    """One that leaves some of these rows alone, and cannot bring all the others back."""
+    usual = min(max(int(np.median(levels) * np.random.default_rng(seed).choice([0.3, 1, 3])), 1), 20000)
+    return [usual, usual * 9 // 8, usual * 3 // 2 + 1]
+
+
+@given(planes(), seeds)
+def test_calming_rows(cells, seed):
+    cells = cells >> np.random.default_rng(seed).integers(0, 4, (cells.shape[1], 1))
+    bench, table = Bench(), row_table(naive.row_roughness(cells[0]), seed)
+    bench.program.calm_rows(plane := bench.given(cells), np.array([table]))
+    assert_equal(bench.result(plane), naive.calm_rows(cells[0], table))
+
+
+@given(planes(0, 32767, smallest=1), st.booleans(), st.sampled_from([0, 13]), seeds)
+def test_damping_rows(cells, patchy, band, seed):
+    rng = np.random.default_rng(seed)
+    cells = cells >> rng.integers(0, 4, (cells.shape[1], 1))
+    cells[:, : rng.integers(3), :] = cells[..., : rng.integers(cells.shape[2])] = BLANK
+    bench, table = Bench(), row_table(naive.row_distances(cells[0], patchy), seed)
+    bench.program.damp_rows(plane := bench.given(cells), np.array([table]), patchy=patchy, band=band)
+    assert_equal(bench.result(plane), naive.damp_rows(cells[0], table, patchy, band))
+
+
+@given(frames(), st.integers(0, 2), seeds)
+def test_measuring_the_pitch(frame, count, seed):
+    corners = np.sort(np.random.default_rng(seed).integers(-30, 180, (count, 2, 2)), axis=1).reshape(count, 4)
+    bench = Bench(frame)
+    rectangles = bench.given(corners[None]) if count else None
+    pitch = bench.program.measure_pitch(bench.program.halve(bench.program.frame), rectangles)
+    assert_equal(bench.result(pitch), naive.pitch(frame, corners))
+
+
+@given(
+    seeds,
+    st.sampled_from([10, 60, 256]),
+    st.sampled_from([0, 1]),
+    st.sampled_from([-1, 0]),
+    st.sampled_from([999, 1000]),
+)
+def test_matching_the_pitch(seed, size, reason, slack, score):
+    bench, (pitch, *means) = Bench(), np.random.default_rng(seed).integers(-size, size + 1, (4, 32))
+    bench.inputs.append((bench.program.report, reason))
+    limit = np.array([[naive.mismatch(pitch, np.array(means)) + slack]])
+    bench.program.match_pitch(
+        bench.given(pitch[None, None]), np.array(means), limit, bench.given(np.array([[[score]]]))
+    )
+    assert bench.result(bench.program.report)[0, 0, 0] == (reason or (5 if slack and score < 1000 else 0))
+
+
+@given(planes(layers=2), st.integers(1, 200))
+def test_adding_the_tones_distance(cells, gain):
+    bench, distances = Bench(), 16 * abs(cells[1:])
+    bench.program.add_tone_distance(plane := bench.given(distances), bench.given(cells[:1]), np.array([[gain]]))
+    assert_equal(bench.result(plane), naive.add_tone_distance(distances[0], cells[0], gain))
+
+
+@given(planes(smallest=4), st.booleans())
+def test_following_a_skew(cells, down):
+    bench, turned = Bench(), (lambda a: a) if down else np.transpose
+    plain, skewed = (bench.program.destripe(bench.given(cells), down=down, skewed=each) for each in (False, True))
+    assert_equal(bench.result(skewed), turned(naive.follow_skew(turned(cells[0]), turned(bench.result(plain)[0]))))
+
+
 @given(planes() | planes(0, 32767), st.just(2) | st.integers(1, 16), st.just(2) | st.integers(1, 16))
 def test_zone_sums(cells, down, across):
     bench = Bench()
@@ -214,9 +298,9 @@ def test_blanking_and_reading_channels(cells, seed, floor, span_q6):
     for i, (plane, values) in enumerate([(fine, cells[0]), (coarse, naive.zone_sums(cells[0], 7, 7))]):
         settings = [floor, span_q6 >> 8 * i]
         program.blank(plane, rectangles, BLANK)
-        program.read_channel(plane, np.array([settings]), readings.part(i))
+        program.read_channel(plane, np.array([settings]), readings.part(i), 4 - 3 * i)
         maps.append(naive.blank(values, plane, corners))
-        expected.append(naive.read_channel(maps[i], plane, *settings))
+        expected.append(naive.read_channel(maps[i], plane, *settings, 4 - 3 * i))
     program.locate(fine, readings)
     assert_equal(bench.result(fine), maps[0])
     assert_equal(bench.result(readings), expected)

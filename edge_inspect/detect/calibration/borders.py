@@ -20,7 +20,7 @@ def learn_borders(draft: Model, frames: Sequence[Pixels]) -> Tables:
     run = CalibrationRun(draft)
     maps = run.bank.distances
     for plane in maps.values():
-        run.program.blank(plane, run.bank.rectangles, BLANK)
+        run.bank.blank_all_but_plain_cloth(plane)
     seen: dict[Channel, list[list[Cells]]] = {name: [] for name in maps}
     for executable in run.run(frames):
         for name, plane in maps.items():

@@ -49,7 +49,7 @@ def find_faults(halves: Sequence[tuple[Model, Sequence[Pixels]]], readings: Read
         peaks=np.minimum(readings.peaks, bases * (1 + usual)),
         highs=np.minimum(readings.highs, bases * (1 + _like_the_cleanest(readings.highs / bases - 1))),
     )
-    spans = clean.robust_spans()
+    spans = clean.fault_spans()
     scores, lenient = (rises / spans).max(axis=1), readings.oddness()
     faults = {
         int(i): Faults(scores[i], lenient[i], _places(*looks[i], bases[i], spans)) for i in np.flatnonzero(scores > 1)

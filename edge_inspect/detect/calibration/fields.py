@@ -18,6 +18,7 @@ SMOOTHING_PX = {LogPlane.TONE: 60, LogPlane.WEAVE: 112, LogPlane.HUE: 112}
 SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their field is marks alone
 MARK_SIGMAS = 5
 FAINTEST_MARK = 12  # counts, about 1.6%
+TILT_SAMPLES = 8  # along the shorter side
 STRIPED_GAIN = 4
 STAIN_SPREADS = 3
 
@@ -83,6 +84,8 @@ def learn_fields(planes: Planes, *, striped: bool) -> tuple[Tables, list[Box]]:
 def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Floats]:
     """The smooth part of the frames' mean, and the small marks that stand out of its noise."""
     size = (smoothing_px // plane.step_x | 1, smoothing_px // plane.step_y | 1)
+    tilt = _tilt(frames)  # a blur would bend it at the borders, and leave marks there
+    frames = frames - tilt
     seen = np.isfinite(frames).astype(np.float32)
     smooth = np.array(
         [_blur(np.nan_to_num(f), size) / np.maximum(_blur(s, size), 1e-6) for f, s in zip(frames, seen, strict=True)]
@@ -100,7 +103,17 @@ def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Flo
     marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & (middle[0] * middle[-1] > 0)
     inner = np.pad(marked[1:-1, 1:-1], 1)  # mirrored threads mark the outermost cells
     around = cv2.dilate(inner.astype(np.uint8), np.ones((5, 5), np.uint8))
-    return _carried_outwards((smooth * seen).sum(axis=0) / np.maximum(count, 1), known, size), detail * around
+    return tilt + _carried_outwards((smooth * seen).sum(axis=0) / np.maximum(count, 1), known, size), detail * around
+
+
+def _tilt(frames: Floats) -> Floats:
+    """The plane that fits the frames best."""
+    step = max(min(frames.shape[1:]) // TILT_SAMPLES, 1)
+    some = frames[:, ::step, ::step]
+    _, y, x = places = np.nonzero(np.isfinite(some))
+    level, down, across = np.linalg.lstsq(np.column_stack([np.ones(len(y)), y, x]), some[places])[0]
+    rows, cols = np.ogrid[: frames.shape[1], : frames.shape[2]]
+    return np.asarray(level + (down * rows + across * cols) / step, np.float32)
 
 
 def _carried_outwards(field: Floats, known: NDArray[np.bool_], size: tuple[int, int]) -> Floats:

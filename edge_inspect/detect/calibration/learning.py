@@ -12,6 +12,7 @@ from edge_inspect.detect.calibration.fitting import fit, with_thresholds
 from edge_inspect.detect.calibration.planting import GROSS_PX, Planting
 from edge_inspect.detect.calibration.report import Calibration
 from edge_inspect.detect.calibration.run import spread
+from edge_inspect.detect.calibration.running_lines import check_no_running_line
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.calibration.screening import without_faults, without_poor
 from edge_inspect.detect.limits import at_sensitivity
@@ -54,7 +55,8 @@ def learn(
         raise InspectError("too little cloth: the frames differ only by sensor noise. Keep the cloth moving.")
     draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
     if draft.tables.edges is not None:
-        draft = draft.with_tables(Tables(edges=narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept))))
+        draft = draft.with_tables(narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept)))
+    check_no_running_line(draft, _pixels(kept))
 
     frames, faulty, halves, held_out = without_faults(draft, kept)
     draft, marks = fit(draft, frames)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from edge_inspect.detect.inspector import kernel_inputs
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.planes import BLANK, Plane
+from edge_inspect.kernels.planes import Plane
 from edge_inspect.kernels.program import Executable
 
 Floats = NDArray[np.float32]
@@ -30,7 +30,7 @@ class CalibrationRun:
     def mask(self, shape: Plane) -> Plane:
         """A plane that is BLANK wherever a plane of this shape sees something other than cloth."""
         mask = self.program.new(shape._replace(layers=1))
-        self.program.blank(mask, self.bank.rectangles, BLANK)
+        self.bank.blank_all_but_plain_cloth(mask)
         return mask
 
     def run(self, frames: Sequence[Pixels]) -> Iterator[Executable]:

@@ -18,7 +18,9 @@ WINDOWS = 24_000
 MIN_CELLS = 24  # in a frame: a smaller map has no ordinary level to compare with
 CLUSTERED_WINDOWS = 4_000
 PATTERN_MEANS = 12
-SLIT_MEANS = 40  # a slit must tell a thin line from a stripe's edge at every offset
+SLIT_MEANS = 56  # a slit must tell a thin line from a stripe's edge at every offset
+# A stripe that runs 3 degrees askew is smeared over three slits. Its edge must be near a class mean then, too.
+SKEW_SMEARS, SKEWED_SHARE = {Channel.WARP: (3, 1), Channel.WEFT: (1, 3)}, 0.2
 SHRINKAGE = 0.02  # keeps the quietest axes from being all noise
 COMPONENT_SPREAD = 1024
 
@@ -28,13 +30,17 @@ def learn_whitenings(draft: Model, frames: Sequence[Pixels]) -> Tables:
     features = run.bank.features
     masks = {name: run.mask(feature.source.windows(feature.down, feature.across)) for name, feature in features.items()}
     found: dict[Channel, list[Floats]] = {name: [] for name in features}
-    rng = np.random.default_rng(0)
+    randoms = {name: np.random.default_rng(0) for name in features}  # so that no channel changes another
     for executable in run.run(frames):
         for name, feature in features.items():
             mask = executable.cells(masks[name])[0]
-            y, x = (rng.integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
+            y, x = (randoms[name].integers(size, size=WINDOWS // len(frames)) for size in mask.shape)
             on_cloth = (mask[y, x] != BLANK) & (np.count_nonzero(mask != BLANK) >= MIN_CELLS)
-            found[name].append(components(feature, executable.cells(feature.source), y[on_cloth], x[on_cloth]))
+            cells, y, x = executable.cells(feature.source), y[on_cloth], x[on_cloth]
+            if draft.striped and name in SKEW_SMEARS:
+                smeared, count = np.asarray(cv2.blur(cells[0], SKEW_SMEARS[name]))[None], int(SKEWED_SHARE * len(y))
+                found[name].append(components(feature, smeared, y[:count], x[:count]))
+            found[name].append(components(feature, cells, y, x))
     whitenings: dict[Channel, Cells] = {}
     for name, feature in features.items():
         # On plain cloth, the threads and their slow drift would pass for classes.

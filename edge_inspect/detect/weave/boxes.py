@@ -17,11 +17,16 @@ OUTLINE_SHARE = 0.6  # of the threshold: a defect goes on as far as this, so tha
 CLEAR_SCORE = 2500  # from here on, one channel's outline of a defect is complete
 SATURATING_SCORE = 8000  # from here on, channels cannot be compared
 ECHO_RATIO = 5  # what is this much weaker than a defect close by is only its echo
-ECHO_PX = 64
-SMALLEST_PX = 8
-LARGEST_SPOT_PX = 64
-LINE_RATIO = 3
-MAX_PER_CHANNEL = 64
+ECHO_PX = 64  # the widest window, which is as far as an echo can lie
+SMALLEST_PX = 8  # two of the finest cells: no map tells a size more exactly
+LARGEST_SPOT_PX = 64  # what fits in one window is a spot, and a line must be at least half as long
+LINE_RATIO = 3  # a spot's box can come out twice as long as wide, so a line must be longer still
+MAX_PER_CHANNEL = 64  # keeps the time bounded on a frame that is all faults
+# How far a defect goes on beyond the middles of its windows, in half windows. At the threshold it must fill much of
+# a window. With each doubling of its score, less of it suffices, until the outermost windows only graze it.
+FAINT_OVERHANG, OVERHANG_PER_DOUBLING, STRONG_OVERHANG = 0.36, -0.25, -0.25
+GRAZING_REACH = 0.8  # in half windows: one that sees a defect has it at most this far from its middle
+AS_CLEAR_SHARE = 0.75  # of a coarser channel's score: a finer one that has this much saw the same thing
 
 
 class _Span(NamedTuple):
@@ -50,12 +55,13 @@ class _Side(NamedTuple):
 
     def likely(self, score: int) -> _Span:
         """A faint defect must fill its windows; a strong one shows from their edge."""
-        low, high = self.middles.grown(self.reach * max(0.36 - 0.25 * math.log2(score / channel.THRESHOLD), -0.25))
+        overhang = FAINT_OVERHANG + OVERHANG_PER_DOUBLING * math.log2(score / channel.THRESHOLD)
+        low, high = self.middles.grown(self.reach * max(overhang, STRONG_OVERHANG))
         long = high - low > 2 * self.reach  # if it then meets the map's end, it goes on to the frame's
         return _Span(0 if long and self.at_start else low, MAX_SIDE_PX if long and self.at_end else high)
 
     def certain(self) -> _Span:
-        return self.middles.grown(-0.8 * self.reach)
+        return self.middles.grown(-GRAZING_REACH * self.reach)
 
 
 class _Patch(NamedTuple):
@@ -101,7 +107,7 @@ def _add(patch: _Patch, groups: list[_Group]) -> None:
         spans = [a.joined(b) for a, b in zip(spans, group.spans, strict=True)]
     pairs = [(span, side.certain(), side.reach) for span, side in zip(spans, patch.sides, strict=True)]
     covered = all(span.low - reach <= sure.low and sure.high <= span.high + reach for span, sure, reach in pairs)
-    clear = min(max(0.75 * patch.score, CLEAR_SCORE), SATURATING_SCORE)
+    clear = min(max(AS_CLEAR_SHARE * patch.score, CLEAR_SCORE), SATURATING_SCORE)
     if covered and all(group.first_score >= clear for group in near):
         return
     strongest.spans = [span.joined(sure) if sure.high > sure.low else span for span, sure, _ in pairs]

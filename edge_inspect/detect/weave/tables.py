@@ -23,6 +23,11 @@ class Channel(StrEnum):
     PATCH = "patch"
     WARP = "warp"
     WEFT = "weft"
+    WARP_LONG = "warp long"
+    STREAK = "streak"
+    SLANT_DOWN = "slant down"
+    SLANT_ACROSS = "slant across"
+    SHADE = "shade"
     WEAVE = "weave"
     WEAVE_SPOT = "weave spot"
     WEAVE_PATCH = "weave patch"
@@ -55,13 +60,20 @@ class Tables:
 
     excluded: Cells | None = _one("excluded")
     edges: Cells | None = _one("edges")
+    selvedge_margins: Mapping[Channel, Cells] = _each(Channel, "margins")
     cloth_whitening: Cells | None = _one("cloth metric")
+    cloth_tone_gain: Cells | None = _one("cloth tone")
     flat_fields: Mapping[LogPlane, Cells] = _each(LogPlane, "field")
     centres: Mapping[LogPlane, Cells] = _each(LogPlane, "centre")
+    slant_gains: Mapping[Channel, Cells] = _each(Channel, "gains")
     whitenings: Mapping[Channel, Cells] = _each(Channel, "metric")
     border_gains: Mapping[Channel, Cells] = _each(Channel, "rim")
     thresholds: Mapping[Channel, Cells] = _each(Channel, "gauge")
     statistics_means: Cells | None = _one("looks")
+    row_roughness: Cells | None = _one("row roughness")
+    row_distances: Mapping[Channel, Cells] = _each(Channel, "rows")
+    pitch_means: Cells | None = _one("pitches")
+    pitch_limit: Cells | None = _one("pitch limit")
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
