@@ -55,7 +55,7 @@ def test_a_large_print_is_refused():
         shapes = cv2.resize(np.random.default_rng(seed).random((9, 12)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
         return (frame * np.choose((4 * shapes).astype(int) % 3, [0.25, 1.4, 0.7])).clip(0, 254).astype(np.uint8)
 
-    with pytest.raises(InspectError, match=r"would miss .* large print"):
+    with pytest.raises(InspectError, match="large print"):
         calibrate(printed(frame, seed) for seed, frame in enumerate(good_frames(16)))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_inspect.detect.calibration.run import Floats
 from edge_inspect.detect.calibration.scores import Scorer
@@ -57,7 +58,7 @@ def find_faults(halves: Sequence[tuple[Model, Sequence[Pixels]]], readings: Read
     return faults | {int(i): Faults(np.inf, np.inf, []) for i in np.flatnonzero(_strange(readings.statistics))}
 
 
-def _like_the_cleanest(rises: Floats) -> Floats:
+def _like_the_cleanest(rises: NDArray[np.floating]) -> Floats:
     return np.asarray(CLEANEST_ALLOWANCE * np.maximum(np.percentile(rises, CLEANEST_PERCENTILE, axis=0), 0))
 
 

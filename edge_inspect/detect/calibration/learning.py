@@ -10,7 +10,7 @@ from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
 from edge_inspect.detect.calibration.fitting import fit, with_thresholds
 from edge_inspect.detect.calibration.planting import GROSS_PX, Planting
-from edge_inspect.detect.calibration.report import Calibration
+from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.running_lines import check_no_running_line
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
@@ -24,6 +24,7 @@ from edge_inspect.frames import Pixels
 MIN_VIEWS = 1.5
 MAX_EXCLUDED = 32
 MIN_GROSS_FOUND = 0.75
+PRINT_HINT = "If the cloth has a large print, that is the cause: prints cannot be inspected yet."
 
 
 def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
@@ -53,6 +54,15 @@ def learn(
         )
     if quality.stands_still(_pixels(kept)):
         raise InspectError("too little cloth: the frames differ only by sensor noise. Keep the cloth moving.")
+    try:
+        return _fitted(draft, sample, kept, poor)
+    except InspectError as error:
+        if not quality.has_design(_pixels(kept)):
+            raise
+        raise InspectError(f"{error} {PRINT_HINT}") from error
+
+
+def _fitted(draft: Model, sample: Sample, kept: list[Kept], poor: list[LeftOut]) -> Calibration:
     draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
     if draft.tables.edges is not None:
         draft = draft.with_tables(narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept)))

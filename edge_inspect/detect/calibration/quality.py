@@ -53,12 +53,14 @@ def blunting_cause(frames: Sequence[Pixels]) -> str:
     frames = spread(frames, 8)
     if np.median([measure(frame).brightness for frame in frames]) < 2 * DARKEST_GREY:
         return "The cloth is too dark for a fault to show. Add light, or lengthen the exposure."
-    if np.median([_design_contrast(frame) for frame in frames]) > DESIGN_CONTRAST:
-        return (
-            "The likely cause is a large print, which cannot be inspected yet. If the cloth has none, flatten its "
-            "folds, shade it from other lamps, or move the camera back from very coarse threads."
-        )
+    if has_design(frames):
+        return "The picture varies too much. Flatten any folds, or move the camera back from very coarse threads."
     return "The likely cause is faulty or mixed cloth, or too narrow a strip of it. Fill the view with good cloth."
+
+
+def has_design(frames: Sequence[Pixels]) -> bool:
+    """Whether the tone varies over more than threads do."""
+    return bool(np.median([_design_contrast(frame) for frame in spread(frames, 8)]) > DESIGN_CONTRAST)
 
 
 def _design_contrast(frame: Pixels) -> float:

@@ -91,5 +91,5 @@ def _too_faulty(candidates: Sequence[_Candidate]) -> str:
     place = f" at {first.places[0].x},{first.places[0].y}" if first.places else ""
     return (
         f"the cloth is too faulty: {len(faulty)} of {len(candidates)} frames hold defects or are unlike the others, "
-        f"such as {first.kept.name}{place}. Calibrate on better cloth of one kind, with no large print."
+        f"such as {first.kept.name}{place}. Calibrate on better cloth of one kind."
     )
