@@ -17,6 +17,7 @@ from edge_inspect.kernels.lanes import (
     constant,
     load,
     multiply_high,
+    prefetch,
     registers,
     repeated,
     store,
@@ -105,6 +106,7 @@ def _stack_distances(sources: Cells, target: Cells, whitening: Cells, count: int
     components = view(registers(), _vectors(0))
     for y in rows:
         for x in range(0, target.shape[1], LANES):
+            prefetch(target, y + 4, x)
             for i in range(count):
                 store(components, i, 0, load(sources, i * target.shape[0] + y, x))
             _whiten(components, whitening, 0, count)

@@ -1,7 +1,7 @@
 """Taking out what is no fault: the lamp, the lens, the border, woven stripes."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel
-from edge_inspect.kernels.lanes import Lanes, load, repeated, store
+from edge_inspect.kernels.lanes import Lanes, load, prefetch, repeated, store
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, mirror_ends, mirrored
 from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 from edge_inspect.kernels.zones import sum_across
@@ -17,6 +17,7 @@ def subtract_field(plane: Cells, field: Cells, rows: range) -> None:
     """Subtract a flat field. Both, and the result, are within ±CELL_MAX."""
     for y in rows:
         for x in range(0, plane.shape[1], LANES):
+            prefetch(field, y + 4, x)
             store(plane, y, x, clamp(load(plane, y, x) - load(field, y, x), CELL_MAX))
 
 

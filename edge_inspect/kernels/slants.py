@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import Lanes, constant, evens, load, multiply_high, odds, repeated, store
+from edge_inspect.kernels.lanes import Lanes, constant, evens, load, multiply_high, odds, prefetch, repeated, store
 from edge_inspect.kernels.planes import Cells
 
 LENGTH = 16  # cells, which add up within int16
@@ -33,6 +33,8 @@ def deal_columns(source: Cells, targets: Cells, rows: range) -> None:
     for y in rows:
         for x in range(0, targets.shape[1], LANES):
             front, back = _dealt_from(source, y, PHASES * x), _dealt_from(source, y, PHASES * x + 4 * LANES)
+            for phase in range(PHASES):
+                prefetch(targets, phase * height + y + 2, x)
             for phase in range(4):
                 store(targets, phase * height + y, x, evens(front[phase], back[phase]))
                 store(targets, (4 + phase) * height + y, x, odds(front[phase], back[phase]))

@@ -1,7 +1,7 @@
 """How far a zone stands out from the cloth around it: the best match for a round spot or patch."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import Lanes, load, multiply_high, store
+from edge_inspect.kernels.lanes import Lanes, load, multiply_high, prefetch, store
 from edge_inspect.kernels.planes import CELL_MAX, Cells, clamp, mirror_ends, mirrored
 from edge_inspect.kernels.zones import sum_across
 
@@ -38,6 +38,7 @@ def _stand_out(source: Cells, target: Cells, inner: int, outer: int, rows: range
         for x in range(0, width, LANES):
             centre = _mean(sum_across(near, 0, x, 2 * inner + 1), inner, inner_gain_q16)
             around = _mean(sum_across(far, 0, x, 2 * outer + 1), outer, outer_gain_q16)
+            prefetch(target, y + 2, x)
             store(target, y, x, clamp(centre - around, CELL_MAX))
 
 

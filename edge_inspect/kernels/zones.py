@@ -1,7 +1,7 @@
 """Zonal sums: additions and shifts only."""
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import Lanes, add_saturating, evens, load, odds, store
+from edge_inspect.kernels.lanes import Lanes, add_saturating, evens, load, odds, prefetch, store
 from edge_inspect.kernels.planes import Cells
 
 
@@ -53,6 +53,7 @@ def slits_down(source: Cells, target: Cells, shift: int, rows: range) -> None:
     """Add each eight rows into one, saturating, and shift right."""
     for y in rows:
         for x in range(0, target.shape[1], LANES):
+            prefetch(target, y + 1, x)
             store(target, y, x, sum_down(source, 8 * y, x, 8) >> shift)
 
 
@@ -89,6 +90,7 @@ def _zone_sums(source: Cells, target: Cells, down: int, across: int, rows: range
         for x in range(0, source.shape[1], LANES):
             store(scratch, 0, x, sum_down(source, y, x, down) >> down_bits)
         for x in range(0, target.shape[1], LANES):
+            prefetch(target, y + 4, x)
             store(target, y, x, sum_across(scratch, 0, x, across) >> across_bits)
 
 

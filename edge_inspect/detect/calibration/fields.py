@@ -87,9 +87,7 @@ def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Flo
     tilt = _tilt(frames)  # a blur would bend it at the borders, and leave marks there
     frames = frames - tilt
     seen = np.isfinite(frames).astype(np.float32)
-    smooth = np.array(
-        [_blur(np.nan_to_num(f), size) / np.maximum(_blur(s, size), 1e-6) for f, s in zip(frames, seen, strict=True)]
-    )
+    smooth = np.array([_blur_of_cloth(frame, size) for frame in frames])
     count = seen.sum(axis=0)
     known = 2 * count > len(frames)
     # The mean of the middle half: a mark is there in nearly every frame, and one frame's defect is not.
@@ -123,6 +121,13 @@ def _carried_outwards(field: Floats, known: NDArray[np.bool_], size: tuple[int, 
     unknown = (~known).astype(np.uint8)
     _, nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
     return _blur(field[known][nearest.astype(int) - 1], size)
+
+
+def _blur_of_cloth(cells: Floats, size: tuple[int, int]) -> Floats:
+    on_cloth = np.isfinite(cells)
+    if on_cloth.all():
+        return _blur(cells, size)
+    return np.asarray(_blur(np.nan_to_num(cells), size) / np.maximum(_blur(on_cloth.astype(np.float32), size), 1e-6))
 
 
 def _blur(cells: Floats, size: tuple[int, int]) -> Floats:

@@ -15,7 +15,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.planes import BLANK, Cells
 
-FRAMES = 10
+GLANCED_FRAMES, FRAMES = 4, 10
 FAULTY_SHARE = 0.4  # of the frames. A line in fewer is left out like any other fault.
 SEGMENTS, STRETCHES = 8, 4  # a line is followed through up to four stretches of 8 times 16 px
 WINDOW_CELLS = 8
@@ -32,6 +32,9 @@ WANDER_SHARE = 0.08  # of the view
 
 
 def check_no_running_line(draft: Model, frames: Sequence[Pixels]) -> None:
+    glanced = _lines(draft, spread(frames, GLANCED_FRAMES))
+    if all(ratio <= LINE_RATIO for found in glanced.values() for ratio, _ in found):
+        return
     for axis, found in _lines(draft, spread(frames, FRAMES)).items():
         wander = WANDER_SHARE * (draft.width if axis == "x" else draft.height)
         lines = [place for ratio, place in found if ratio > LINE_RATIO]

@@ -11,8 +11,8 @@ from edge_inspect.frames import Pixels
 from edge_inspect.kernels.planes import BLANK, INT16_MAX
 from edge_inspect.kernels.slants import BREADTH, LENGTH, SLANT_OPERATORS, SLANTS
 
-FRAMES = 6
-WINDOWS = 500  # in each
+FRAMES = 4
+WINDOWS = 750  # in each
 
 
 def learn_slant_gains(draft: Model, frames: Sequence[Pixels]) -> Tables:

@@ -75,12 +75,13 @@ def fit_whitening(feature: Feature, windows: Floats, most_means: int = PATTERN_M
         return np.zeros((distance.WEIGHTS + count + 1, count), np.int16)
     groups = {15: operators.SQUARE_GROUPS, 7: operators.LINE_GROUPS}.get(count, (count,))
     axis_spread = 2048 if count <= 2 else 1024  # few axes need finer steps
-    floor = np.maximum(windows.std(axis=0) * axis_spread / 16384, feature.least_spread) ** 2
-    means = windows.mean(axis=0, keepdims=True)
-    covariance = _covariance(windows - means, groups, floor)
+    means = np.ones((1, len(windows)), np.float32) @ windows / len(windows)  # many times faster than `mean`
+    scatter = _scatter(windows - means)
+    floor = np.maximum(np.sqrt(np.diag(scatter)) * axis_spread / 16384, feature.least_spread) ** 2
+    covariance = _covariance(scatter, groups, floor)
     if most_means > 1 and count > 1:
         several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], most_means)
-        within = _covariance(residuals, groups, floor)
+        within = _covariance(_scatter(residuals), groups, floor)
         # Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
         if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > 2 * math.log(most_means) + 1:
             means, covariance = several, within
@@ -115,7 +116,11 @@ def cluster(points: Floats, count: int) -> tuple[Floats, Floats]:
     return np.asarray(means, np.float32), np.asarray(points - means[found.ravel().astype(int)], np.float32)
 
 
-def _covariance(residuals: Floats, groups: Sequence[int], floor: Floats) -> Floats:
+def _scatter(residuals: Floats) -> Floats:
+    return np.asarray((residuals.T @ residuals).astype(float) / len(residuals))
+
+
+def _covariance(scatter: Floats, groups: Sequence[int], floor: Floats) -> Floats:
     group_of = np.repeat(np.arange(len(groups)), groups)
-    covariance = residuals.T.astype(float) @ residuals / len(residuals) * (group_of[:, None] == group_of)
+    covariance = scatter * (group_of[:, None] == group_of)
     return np.asarray(covariance + np.diag(SHRINKAGE * np.diag(covariance) + floor))
