@@ -159,8 +159,8 @@ def damp_rows(cells, table, patchy, band):
     levels = row_distances(cells, patchy)
     limit, around = _high_level(levels, table), np.pad(levels, band)
     levels = np.minimum(levels, np.maximum(around[: len(levels)], around[2 * band :]))[:, None]
-    damped = np.minimum(cells, np.maximum(2 * (cells * _kept(levels, limit, table) >> 16), limit))
-    return np.where(levels > limit, damped, cells)
+    damped = np.maximum(2 * (cells * _kept(levels, limit, table) >> 16), cells.astype(int) - min(2 * table[2], 32767))
+    return np.where(levels > limit, np.minimum(cells, np.maximum(damped, limit)), cells)
 
 
 def pitch(frame, rectangles):

@@ -8,7 +8,7 @@ above the high one is brought back to it, but by no more than a row at the highe
 """
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import load, multiply_high, store
+from edge_inspect.kernels.lanes import load, multiply_high, store, subtract_saturating
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, mirror_ends
 from edge_inspect.kernels.quantiles import MEDIAN_Q8, quantile, sample
 from edge_inspect.kernels.zones import sum_across
@@ -90,6 +90,7 @@ def calm_rows(tone: Cells, levels: Cells, table: Cells, rows: range, scratch: Ce
 def damp_rows(distances: Cells, levels: Cells, table: Cells, band: int, rows: range, scratch: Cells) -> None:
     """Scale down a raised row's cells, as far as the high level. It must be as raised `band` rows above or below."""
     high, last = _high_level(levels, table, scratch), levels.shape[0] - 1
+    most_taken = min(2 * int(table[HIGHEST]), INT16_MAX)  # so that a gross fault keeps its outline
     for y in rows:
         above, below = levels[y - band, 0] if y >= band else 0, levels[y + band, 0] if y + band <= last else 0
         level = int(min(levels[y, 0], max(above, below)))
@@ -97,4 +98,5 @@ def damp_rows(distances: Cells, levels: Cells, table: Cells, band: int, rows: ra
             kept_q15 = _kept_q15(level, high, table)
             for x in range(0, distances.shape[1], LANES):
                 cells = load(distances, y, x)
-                store(distances, y, x, min(cells, max(multiply_high(cells, kept_q15) << 1, high)))
+                damped = max(multiply_high(cells, kept_q15) << 1, subtract_saturating(cells, most_taken))
+                store(distances, y, x, min(cells, max(damped, high)))

@@ -46,6 +46,12 @@ def test_a_line_scan_cameras_speed_changes_within_a_frame(weave):
     assert len(alarms(inspector, (with_line(frame.T, 150, 0.3, 4).T for frame in frames))) == len(frames)
 
 
+@pytest.mark.parametrize("radius", [40, 60, 80])
+def test_a_hole_that_raises_whole_rows_keeps_one_box(radius):
+    (box,) = inspector_for().inspect(cv2.circle(good_frames(1, seed=2)[0], (160, 120), radius, 30, -1)).defects
+    assert (box.width, box.height) == pytest.approx((2 * radius, 2 * radius), abs=30)
+
+
 @pytest.mark.parametrize("weave", ["woven", "twill", "knitted"])
 @pytest.mark.parametrize("size", [(1, 3), (1, 4), (4, 1)])
 def test_motion_blur_is_not_another_cloth(weave, size):
