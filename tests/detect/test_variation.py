@@ -134,6 +134,19 @@ def test_a_line_through_the_sample_is_not_learnt(pattern, every, wander_px):
         calibrate(frames)
 
 
+@pytest.mark.parametrize("share", [0.35, 1])
+@pytest.mark.parametrize("fault", ["two lines", "no threads"])
+def test_nor_are_other_running_faults(fault, share):
+    def spoilt(frame):
+        if fault == "two lines":
+            return with_line(with_line(frame, 100, 0.3), 220, 0.3)
+        frame[:, 130:142] = cv2.GaussianBlur(frame, (0, 0), 3)[:, 130:142]
+        return frame
+
+    with pytest.raises(InspectError, match="a line runs along the cloth"):
+        calibrate(spoilt(frame) if i < 20 * share else frame for i, frame in enumerate(good_frames(20, width=640)))
+
+
 def test_a_line_along_x_is_not_learnt_either():
     with pytest.raises(InspectError, match=r"near y = 1[23]\d"):
         calibrate(with_line(frame, 130, 0.3).T for frame in good_frames(16))

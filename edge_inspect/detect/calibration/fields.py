@@ -19,6 +19,7 @@ SLIT_SMOOTHING_PX = 48  # slits are too narrow to see the smooth part, so their 
 MARK_SIGMAS = 5
 FAINTEST_MARK = 12  # counts, about 1.6%
 TILT_SAMPLES = 8  # along the shorter side
+LINE_SHARE = 0.4  # of a row or a column
 STRIPED_GAIN = 4
 STAIN_SPREADS = 3
 
@@ -100,6 +101,8 @@ def _field(frames: Floats, plane: Plane, smoothing_px: int) -> tuple[Floats, Flo
     noise = max(np.median(spread[known][::5]) for spread in spreads) if known.any() else 0
     marked = (np.abs(detail) > max(MARK_SIGMAS * noise, FAINTEST_MARK)) & (middle[0] * middle[-1] > 0)
     inner = np.pad(marked[1:-1, 1:-1], 1)  # mirrored threads mark the outermost cells
+    # A line that stays put may be a fault that runs along the cloth, which must go on showing.
+    inner &= (inner.mean(axis=0) < LINE_SHARE) & (inner.mean(axis=1, keepdims=True) < LINE_SHARE)
     around = cv2.dilate(inner.astype(np.uint8), np.ones((5, 5), np.uint8))
     return tilt + _carried_outwards((smooth * seen).sum(axis=0) / np.maximum(count, 1), known, size), detail * around
 

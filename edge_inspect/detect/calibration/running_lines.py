@@ -3,7 +3,8 @@
 A stripe or a thread comes again further across the view. A faulty line is like nothing else in its frame.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,13 +14,13 @@ from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import LogPlane
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.planes import BLANK, Cells
+from edge_inspect.kernels.planes import BLANK, Cells, Plane
 
-GLANCED_FRAMES, FRAMES = 4, 10
-FAULTY_SHARE = 0.4  # of the frames. A line in fewer is left out like any other fault.
-SEGMENTS, STRETCHES = 8, 4  # a line is followed through up to four stretches of 8 times 16 px
+GLANCED_FRAMES, FRAMES = 5, 12
+FAULTY_SHARE = 0.3  # of the frames. A line in fewer is left out like any other fault.
+SEGMENTS, STRETCHES = 8, 4  # a line is followed through up to four stretches of 8 cells
 WINDOW_CELLS = 8
-WEIGHTS = {1: 1, 4: 0.5}  # by the width of a cell, in slits of 2 px. Wide cells also see the shadows of folds.
+WIDE_WEIGHT = 0.5  # cells of 8 px also see the shadows of folds
 DRIFT_CELLS = 5
 FEWEST_WINDOWS = 24
 FIRST_COMPARED, SUSPECTS = 200, 48  # only the windows least like a sample are compared with all
@@ -48,64 +49,78 @@ def check_no_running_line(draft: Model, frames: Sequence[Pixels]) -> None:
             )
 
 
+class _View(NamedTuple):
+    """A way to look for lines."""
+
+    axis: str
+    plane: Plane
+    width: int = 1
+    """How many of the plane's cells make one."""
+    weight: float = 1
+
+
 def _lines(draft: Model, frames: Sequence[Pixels]) -> dict[str, list[tuple[float, int]]]:
     """For lines at some x, and at some y: how far each frame's strongest stands out, and where."""
     run = CalibrationRun(draft)
-    # A check that passes through the view may show one of its stripes only once.
-    planes = {"x": run.bank.levelled[LogPlane.WARP]} | (
-        {} if draft.striped else {"y": run.bank.levelled[LogPlane.WEFT]}
-    )
-    for plane in planes.values():
+    slits = {"x": run.bank.levelled[LogPlane.WARP], "y": run.bank.levelled[LogPlane.WEFT]}
+    weave = run.program.add_layers(run.bank.contrasts)
+    for plane in weave, *slits.values():
         run.bank.blank_all_but_plain_cloth(plane)
-    found: dict[str, list[tuple[float, int]]] = {axis: [] for axis in planes}
+    axes = "x" if draft.striped else "xy"  # a check that passes through the view may show a stripe only once
+    copies = 1 if draft.striped else 2  # on plain cloth, a pair of lines is no pattern yet
+    found: dict[str, list[tuple[float, int]]] = {axis: [] for axis in axes}
     for executable in run.run(frames):
-        for axis, plane in planes.items():
-            cells = executable.cells(plane)[0]
-            slits = np.where(cells == BLANK, np.float32("nan"), cells)
-            found[axis].append(max(_strongest(slits if axis == "x" else slits.T), default=(0, 0)))
+        for axis in axes:
+            views = [_View(axis, slits[axis])]
+            if not draft.striped:  # in wide cells, no two edges of stripes look alike
+                views += [_View(axis, slits[axis], 4, WIDE_WEIGHT), _View(axis, weave, 1, WIDE_WEIGHT)]
+            found[axis].append(max(_strongest(executable.cells(view.plane)[0], view, copies) for view in views))
     return found
 
 
-def _strongest(slits: Floats) -> Iterator[tuple[float, int]]:
-    """For each width of line. The slits lie along the first axis, with NaN off the cloth."""
-    slits = slits[np.isfinite(slits).any(axis=1)]
-    if len(slits) < 2:
-        return
-    slits[:, [0, -1]] = np.nan  # mirrored threads mark the outermost
+def _strongest(cells: Cells, view: _View, copies: int) -> tuple[float, int]:
+    """How far the line stands out that does so most, through most of the stretches; and its place."""
+    cells, step_px = (cells, view.plane.step_x) if view.axis == "x" else (cells.T, view.plane.step_y)
+    slits = np.where(cells == BLANK, np.float32("nan"), cells)[(cells != BLANK).any(axis=1)]
+    columns = slits.shape[1] // view.width
+    if len(slits) < 2 or columns < WINDOW_CELLS + FEWEST_WINDOWS:
+        return 0, 0
+    slits[:, [0, 1, -2, -1]] = np.nan  # mirrored threads mark the outermost
     length = min(SEGMENTS, len(slits) // 2)  # a spot must not fill them all
     count = min(len(slits) // length, STRETCHES)
-    first = (len(slits) - count * length) // 2
-    for width, weight in WEIGHTS.items():
-        columns = slits.shape[1] // width
-        cells = slits[first : first + count * length, : columns * width].reshape(count, length, columns, width)
-        novelties = np.array([_novelty(profile) for profile in cells.mean(axis=(1, 3))])
-        if novelties.size:
-            lasting = np.sort(cv2.dilate(novelties, np.ones((1, 2 * DRIFT_CELLS + 1))), axis=0)[(count - 1) // 2]
-            places = np.flatnonzero(lasting == lasting.max())
-            yield weight * float(lasting.max()), 2 * width * (int(np.median(places)) + WINDOW_CELLS // 2)
+    middle = slits[(len(slits) - count * length) // 2 :][: count * length, : columns * view.width]
+    profiles = middle.reshape(count, length, columns, view.width).mean(axis=(1, 3))
+    novelties = np.array([_novelty(profile, copies) for profile in profiles])
+    lasting = np.sort(cv2.dilate(novelties, np.ones((1, 2 * DRIFT_CELLS + 1))), axis=0)[(count - 1) // 2]
+    place = int(np.median(np.flatnonzero(lasting == lasting.max()))) + WINDOW_CELLS // 2
+    return view.weight * float(lasting.max()), step_px * view.width * place
 
 
-def _novelty(profile: Floats) -> Floats:
-    """Each window's squared distance to the most alike one elsewhere, as a multiple of a high ordinary one."""
-    novelty = np.zeros(max(len(profile) - WINDOW_CELLS + 1, 0), np.float32)
-    if len(novelty) < FEWEST_WINDOWS:
-        return novelty
+def _novelty(profile: Floats, copies: int) -> Floats:
+    """Each window's squared distance to its likeness elsewhere, as a multiple of a high ordinary one.
+
+    Where two copies are asked for, it is the distance to the second most alike.
+    """
     windows = np.lib.stride_tricks.sliding_window_view(profile, WINDOW_CELLS)
-    places = np.flatnonzero(np.isfinite(windows).all(axis=1))
+    novelty, places = np.zeros(len(windows), np.float32), np.flatnonzero(np.isfinite(windows).all(axis=1))
     if len(places) < FEWEST_WINDOWS:
         return novelty
     windows = windows[places] - windows[places].mean(axis=1, keepdims=True)
+    squares = (windows**2).sum(axis=1)
 
-    def nearest(some: Cells, others: Cells) -> Floats:
-        squares = (windows**2).sum(axis=1)
-        distances = squares[some, None] + squares[others] - 2 * windows[some] @ windows[others].T
-        distances[np.abs(places[some, None] - places[others]) < WINDOW_CELLS] = np.inf
-        return np.asarray(distances.min(axis=1))
+    def likeness(some: Cells, others: Cells) -> Floats:
+        distances, taken = squares[some, None] + squares[others] - 2 * windows[some] @ windows[others].T, places[some]
+        for _ in range(copies):
+            distances[np.abs(taken[:, None] - places[others]) < WINDOW_CELLS] = np.inf
+            taken = places[others][distances.argmin(axis=1)]
+        return np.asarray(np.minimum(distances.min(axis=1), squares[some] + squares.mean()))
 
     every = np.arange(len(places))
-    roughly = nearest(every, np.random.default_rng(0).permutation(every)[:FIRST_COMPARED])
+    roughly = likeness(every, np.random.default_rng(0).permutation(every)[:FIRST_COMPARED])
     suspects = np.argsort(-roughly)[:SUSPECTS]
-    apart = roughly[np.abs(places - places[suspects[0]]) > WINDOW_CELLS]
-    ordinary = max(np.percentile(roughly, 75), UNEVEN_SHARE * np.percentile(apart, 95))
-    novelty[places[suspects]] = nearest(suspects, every) / (ordinary + LEAST_NOVELTY)
+    apart = np.ones(len(places), bool)
+    for _ in range(copies if len(places) > 2 * FEWEST_WINDOWS else 1):
+        apart &= np.abs(places - places[np.argmax(roughly * apart)]) > WINDOW_CELLS
+    usual, high = np.percentile(roughly[apart], [75, 95])
+    novelty[places[suspects]] = likeness(suspects, every) / (max(usual, UNEVEN_SHARE * high) + LEAST_NOVELTY)
     return novelty
