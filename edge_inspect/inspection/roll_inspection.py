@@ -104,6 +104,7 @@ class RollInspection:
         outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]))
         camera, before_mm = self._camera, self._position_mm
         assert camera
+        before = camera.view
         camera.follow(observation._replace(cloth=result.cloth if result else None), result)
         self._mark_turns(turns_s, observation.time_s, before_mm)
         if isinstance(judgement, Hindrance):
@@ -114,7 +115,7 @@ class RollInspection:
         window = camera.window
         assert window
         covered = self.ledger.see(observation.time_s, window)
-        if not camera.direction and len(self.ledger.coverage.stretches) == 1:
+        if before and camera.view and before.direction.along_x != camera.view.direction.along_x:
             self.ledger.coverage.set_width(window.width_mm)
         sightings = camera.track(observation.frame or 0, observation.pixels, judgement)
         entered = self.register.enter(sightings, size(window.along), observation.pixels)
