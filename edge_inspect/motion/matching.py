@@ -1,17 +1,13 @@
-"""How far the cloth moved between two pictures.
-
-A weave repeats, so plain correlation fits at every thread. Phase correlation gives each frequency one vote:
-the weave gets a few, and the yarn's unevenness, which never repeats, gets the rest.
-"""
+"""How far the cloth moved between two pictures, by phase correlation of two narrow bands."""
 
 import functools
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_inspect.frames import Pixels, grey
+from edge_inspect.phase_correlation import Floats, correlation, phases
 
 MAX_CELLS = 280  # along the travel
 LANE_PX, LANES_PER_BAND = 4, 16
@@ -25,8 +21,6 @@ PEAK_CELLS = 3
 LIGHT_CELLS = 9  # slower change than this is the lamp's
 CLIP_SPREADS = 2.5
 TAPER_SHARE = 1 / 16
-
-Floats = NDArray[np.float32]
 
 
 class Match(NamedTuple):
@@ -50,8 +44,7 @@ class Spectrum:
         self._cells = cells.size
         padded = np.zeros((len(cells), cv2.getOptimalDFTSize(cells.shape[1] + self._reach)), np.float32)
         padded[:, : cells.shape[1]] = cells * _taper(cells.shape[1])
-        spectrum = cv2.dft(padded)
-        self._phases = cv2.divSpectrums(spectrum, cv2.sqrt(cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)), 0)
+        self._phases = phases(padded)
 
     def since(self, earlier: "Spectrum", *, was_standing: bool = False) -> Match | None:
         """None if the two have no cloth in common, or fit in several places.
@@ -60,8 +53,7 @@ class Spectrum:
         """
         if earlier._phases.shape != self._phases.shape:
             return None
-        product = cv2.mulSpectrums(earlier._phases, self._phases, 0, conjB=True)
-        surface = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+        surface = correlation(earlier._phases, self._phases)
         best = np.maximum(surface[: SIDEWAYS_LANES + 1].max(axis=0), surface[-SIDEWAYS_LANES:].max(axis=0))
         fits = np.concatenate([best[-self._reach :], best[: self._reach + 1]])
         if fits.argmax() != self._reach or fits[self._reach] >= STANDING:

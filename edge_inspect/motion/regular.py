@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels, grey
-from edge_inspect.motion.matching import Floats
+from edge_inspect.phase_correlation import Floats
 
 BAND_PX = 32
 ALIKE = 0.85  # as a correlation

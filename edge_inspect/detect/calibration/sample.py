@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_inspect import frames
+from edge_inspect import frames, phase_correlation
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
+from edge_inspect.phase_correlation import Floats, correlation, fit_in_place
 
 MIN_FRAMES = 8
 MAX_FRAMES = 64
@@ -29,7 +29,7 @@ class Kept(NamedTuple):
     number: int
     name: str
     pixels: Pixels
-    phases: NDArray[np.complex64]
+    phases: Floats
 
 
 class Sample:
@@ -70,7 +70,7 @@ class Sample:
         self.seen += 1
         phases = _phases(frame)
         moved = _moved(self._last.phases, phases) if self._last else 1
-        if moved < SMALLEST_MOVE or any(np.vdot(kept.phases, phases).real > SAME_PICTURE for kept in self._kept):
+        if moved < SMALLEST_MOVE or any(fit_in_place(kept.phases, phases) > SAME_PICTURE for kept in self._kept):
             return
         self._last = Kept(self.seen, name, frame.copy(), phases)
         self.distinct += 1
@@ -95,7 +95,7 @@ class Sample:
         return frame
 
 
-def _thumbnail(frame: Pixels) -> NDArray[np.float32]:
+def _thumbnail(frame: Pixels) -> Floats:
     """The cloth's own unevenness, small. The lamp's falloff is taken out, and an edge is faded out."""
     small = cv2.pyrDown(frames.grey(frame)).astype(np.float32)  # whole grey levels would drown fine cloth
     while small.size > THUMBNAIL_PIXELS and min(small.shape) >= MIN_SIDE_PX:
@@ -109,23 +109,17 @@ def _thumbnail(frame: Pixels) -> NDArray[np.float32]:
     return np.asarray(detail * (usual / np.maximum(strength, usual)) ** 2, np.float32)
 
 
-def _phases(frame: Pixels) -> NDArray[np.complex64]:
-    """A thumbnail's spectrum with every frequency made equal, of length 1.
-
-    A weave or a check then counts for its few frequencies only, and the yarn's unevenness decides.
-    """
+def _phases(frame: Pixels) -> Floats:
     thumbnail = _thumbnail(frame)
     thumbnail = (thumbnail - thumbnail.mean()) * cv2.createHanningWindow(thumbnail.shape[::-1], cv2.CV_32F)
-    spectrum = cv2.dft(thumbnail, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
-    spectrum[0] = spectrum[:, 0] = 0  # streaks along x or y are the same in other cloth
-    return np.asarray(spectrum / (np.abs(spectrum) + 1e-3) / np.sqrt(spectrum.size), np.complex64)
+    for axis in 0, 1:  # streaks along x or y are the same in other cloth
+        thumbnail -= thumbnail.mean(axis, keepdims=True)
+    return phase_correlation.phases(thumbnail)
 
 
-def _moved(before: NDArray[np.complex64], after: NDArray[np.complex64]) -> float:
+def _moved(before: Floats, after: Floats) -> float:
     """How far the cloth moved, as a share of the view; 1 if the two have no cloth in common."""
-    product = (after * before.conj())[..., None].view(np.float32)
-    correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
-    _, peak, _, place = cv2.minMaxLoc(correlation)
+    _, peak, _, place = cv2.minMaxLoc(correlation(before, after))
     if peak < max(SAME_CLOTH, CHANCE_SPREADS / np.sqrt(before.size)):
         return 1
     return float(max(min(shift, size - shift) / size for shift, size in zip(place, before.shape[::-1], strict=True)))
