@@ -42,20 +42,25 @@ def grey(frame: Pixels) -> Pixels:
     return frame if frame.ndim == 2 else np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
 
 
+def compared_rows(frame: Pixels, ignored: Sequence[Sequence[int]], step: int = CODED_BLOCK_PX) -> NDArray[np.bool_]:
+    """For every `step`th row, the pixels that lie clear of some regions (x, y, width, height)."""
+    compared = np.ones(frame[::step].shape[:2], bool)
+    for x, y, width, height in ignored:
+        top, left = (max(start - start % CODED_BLOCK_PX - CODED_BLOCK_PX // 4, 0) for start in (y, x))
+        bottom, right = (end + -end % CODED_BLOCK_PX + CODED_BLOCK_PX // 4 for end in (y + height, x + width))
+        compared[-(-top // step) : -(-bottom // step), left:right] = False
+    return compared
+
+
 def repeats(frame: Pixels, earlier: Pixels, ignored: Sequence[Sequence[int]] = ()) -> bool:
-    """Whether the picture is frozen, but for some regions (x, y, width, height). A sensor's noise makes frames differ.
+    """Whether two frames are the same, but for some regions. A sensor's noise makes frames differ.
 
     A frame that is all black or all white has no noise. That is left to the detector.
     """
     if frame.shape != earlier.shape:
         return False
     for step in CODED_BLOCK_PX, 1:  # a few rows nearly always tell
-        compared = np.ones(frame[::step].shape[:2], bool)
-        for x, y, width, height in ignored:
-            top, left = (max(start - start % CODED_BLOCK_PX - CODED_BLOCK_PX // 4, 0) for start in (y, x))
-            bottom, right = (end + -end % CODED_BLOCK_PX + CODED_BLOCK_PX // 4 for end in (y + height, x + width))
-            compared[-(-top // step) : -(-bottom // step), left:right] = False
-        mask = compared.view(np.uint8)
+        mask = compared_rows(frame, ignored, step).view(np.uint8)
         if cv2.norm(frame[::step], earlier[::step], cv2.NORM_INF, mask):
             return False
     darkest, brightest, _, _ = cv2.minMaxLoc(grey(frame), mask)

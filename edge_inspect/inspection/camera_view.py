@@ -10,6 +10,7 @@ from edge_inspect.core.notices import Topic
 from edge_inspect.core.units import around, middle, size
 from edge_inspect.detect.result import Box, Result
 from edge_inspect.frames import Pixels
+from edge_inspect.inspection.cloth_end import shows_cloth_end
 from edge_inspect.inspection.lapse import Window
 from edge_inspect.inspection.placement import Placement
 from edge_inspect.inspection.track import Mark
@@ -39,6 +40,7 @@ class CameraView:
         self, travel: TravelSettings, strong_score: int, direction: Direction | None, *, tied: bool = True
     ) -> None:
         self.view: View | None = None
+        self.cloth_ends = False
         self._travel, self._tracker, self._tied = Travel(travel, direction), Tracker(strong_score), tied
         self.conditions = Conditions()
         self._placement = Placement((), self.conditions, 0, 0)
@@ -59,7 +61,13 @@ class CameraView:
         if not (view := self.view):
             return None
         along = self.position_mm, self._placement.mm(view.position + view.length)
-        return Window(along, self._width_px * self._scale, view.link if self._tied else Link.LOST, self.conditions)
+        return Window(
+            along,
+            self._width_px * self._scale,
+            view.link if self._tied else Link.LOST,
+            self.conditions,
+            self.cloth_ends,
+        )
 
     @property
     def notices(self) -> dict[Topic, str]:
@@ -71,6 +79,8 @@ class CameraView:
 
     def place(self, position_mm: float, stretches: Sequence[Stretch], conditions: Conditions) -> None:
         """Say where on the roll the view now is."""
+        if conditions.fabric != self.conditions.fabric:
+            self._travel.expect_other_cloth()
         self.conditions = conditions
         self._placement = Placement(stretches, conditions, self.view.position if self.view else 0, position_mm)
 
@@ -88,6 +98,8 @@ class CameraView:
         self._time_s = observation.time_s
         if observation.cloth:
             self._width_px = size(self.view.spans(observation.cloth)[1])
+        spoilt = not result or any(defect.size > self._width_px / 2 for defect in result.defects)
+        self.cloth_ends = spoilt and shows_cloth_end(observation.pixels, self.view.direction.along_x)
         if self._travel.trouble:
             self._trouble, self._trouble_until_s = self._travel.trouble, observation.time_s + TROUBLE_S
 
@@ -103,6 +115,7 @@ class CameraView:
             self.view = replace(self.view, position=self._travel.skip(self.view.length))
 
     def begin_roll(self) -> None:
+        self._travel.expect_other_cloth()
         self._travel.find_direction_again()
 
     def end_roll(self) -> list[Sighted]:

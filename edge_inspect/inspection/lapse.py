@@ -40,6 +40,8 @@ class Window(NamedTuple):
     width_mm: float
     link: Link
     conditions: Conditions
+    cloth_ends: bool = False
+    """The cloth is running out of the view, or coming into it."""
 
     def shifted(self, by_mm: float) -> "Window":
         return self._replace(along=(self.along[0] + by_mm, self.along[1] + by_mm))
@@ -58,6 +60,10 @@ class Lapse:
     """Nothing has happened yet but the wait for the camera's first frame."""
     roll_start: Window | None = None
     """The view in which a roll began during this lapse. Its link is lost if no frames were coming then."""
+    after_end: bool = False
+    """No cloth was expected: its end was seen to leave, or there has been none."""
+    coming_in: bool = False
+    """The cloth's end has been seen since the view was last empty."""
     empty: bool = False
     """The view has shown no cloth."""
     cloth_s: float = 0
@@ -67,8 +73,8 @@ class Lapse:
 
     @property
     def is_cloth_end(self) -> bool:
-        """Nothing has passed but the very end of the cloth, and then no cloth at all."""
-        return self.empty and self.only_other_cloth and self.cloth_s <= CLOTH_END_S
+        """Nothing has passed but the very end of the cloth. A fogged or covered lens also shows no cloth."""
+        return self.after_end and self.empty and self.only_other_cloth and self.cloth_s <= CLOTH_END_S
 
     def wait(self, hindrance: Hindrance) -> None:
         """Frames are late."""
@@ -79,6 +85,9 @@ class Lapse:
         """A frame that was not judged, or without a `window`, an error in its place."""
         self.hindrance, self.window, self.followed = hindrance, window or self.window, window is not None
         self.outage = window is None or (self.outage and not self.opening)
+        cloth_ends = window is not None and window.cloth_ends
+        self.after_end |= cloth_ends and not self.empty
+        self.coming_in = cloth_ends or (self.coming_in and hindrance != _NO_CLOTH)
         self.empty |= hindrance == _NO_CLOTH
         self.cloth_s += 0 if hindrance == _NO_CLOTH or self.opening else interval_s
         self.only_other_cloth &= hindrance in (_NO_CLOTH, _ANOTHER_CLOTH)

@@ -13,6 +13,7 @@ from edge_inspect.inspection.lapse import NO_FRAMES, Hindrance, Lapse, Window
 from edge_inspect.inspection.unseen_time import TOLERATED_SHARE, UnseenTime
 from edge_inspect.motion.observation import BRIEF_S, Link
 
+STALL_S = 3
 OPENING_S = 6  # a camera may take this long over its first frame, before the roll begins
 # Cloth that escapes between frames is a fault once it has done so for ESCAPING_S, as a camera is after its timeout.
 ESCAPING_S, CALMING_RATE = 0.5, 0.25
@@ -24,12 +25,12 @@ ESCAPING = "the frames do not overlap, so cloth passes unseen. Slow it down. Ver
 class Ledger:
     """It outlasts each roll, since a lapse can. Times are on the frames' clock."""
 
-    def __init__(self, coverage: Coverage, timeout_s: float, time_s: float) -> None:
-        self.coverage = coverage
+    def __init__(self, coverage: Coverage, timeout_s: float, time_s: float, *, live: bool = True) -> None:
+        self.coverage, self._live = coverage, live
         self._timeout_s, self._unseen = timeout_s, UnseenTime()
         self._now_s = self._frame_s = self._judged_s = self._counted_s = time_s
         self._judged: Window | None = None
-        self._lapse: Lapse | None = Lapse(Hindrance(State.STARTING, "", NO_FRAMES), opening=True)
+        self._lapse: Lapse | None = Lapse(Hindrance(State.STARTING, "", NO_FRAMES), opening=True, after_end=True)
         self._escaping_s, self._escaping, self._losing = 0.0, False, False
 
     @property
@@ -59,10 +60,11 @@ class Ledger:
         lasting = lapse.outage or self._now_s - self._judged_s > BRIEF_S
         return lapse.hindrance.gap_reason if lasting and not lapse.is_cloth_end else ""
 
-    def roll_is_empty(self, time_s: float) -> bool:
-        """Whether none of this roll's cloth can have passed yet, so that it begins with the next judged frame."""
+    def begins_roll(self, time_s: float, *, cloth_ends: bool) -> bool:
+        """Whether none of this roll's cloth can have passed before a judged frame."""
         lapse = self._lapse
-        return not self.coverage.stretches and lapse is not None and (lapse.is_cloth_end or self._opened(time_s))
+        comes_in = lapse is not None and lapse.is_cloth_end and (cloth_ends or lapse.coming_in)
+        return not self.coverage.stretches and (comes_in or self._opened(time_s))
 
     def forgive(self) -> None:
         """The machine is let run afresh."""
@@ -78,27 +80,27 @@ class Ledger:
 
     def miss(self, time_s: float, hindrance: Hindrance, window: Window | None = None) -> None:
         """A frame was not judged, or without a `window`, did not come."""
-        self.wait(time_s, hindrance.reason)
-        self._lapse = self._lapse or Lapse(hindrance)
+        self._arrive(time_s)
+        self._lapse = self._lapse or Lapse(hindrance, after_end=bool(self._judged and self._judged.cloth_ends))
         self._lapse.add(hindrance, window, self._now_s - self._frame_s)
         if window:
             self._frame_s = self._now_s
             if hindrance.state == State.CALIBRATING:
-                self._count(seen=True)
+                self._count(seen=self._now_s - self._counted_s <= self._timeout_s)
 
     def see(self, time_s: float, window: Window) -> list[Gap | Reinspected]:
         """A frame was judged."""
-        if self.roll_is_empty(time_s) or self._opened(time_s):
+        if self.begins_roll(time_s, cloth_ends=window.cloth_ends) or self._opened(time_s):
             self._lapse, self._judged, window = None, None, window._replace(link=Link.MEASURED)
         else:
-            self.wait(time_s, "")
+            self._arrive(time_s)
         self._now_s, lapse = max(time_s, self._now_s), self._lapse
         if lapse and self._is_adrift(lapse, window):
             window = window._replace(link=Link.LOST)
         events = self._cover(window, lapse)
         escaped = window.link == Link.LOST or _skipped_share(window, self._judged) > TOLERATED_SHARE
         self._judge_escape(self._now_s - self._judged_s, escaped=escaped and not lapse)
-        self._count(seen=not escaped)
+        self._count(seen=not escaped and self._was_brief(window))
         self._judged, self._lapse, self._judged_s, self._frame_s = window, None, self._now_s, self._now_s
         return events
 
@@ -134,6 +136,20 @@ class Ledger:
         else:
             self._judged = window
 
+    def _arrive(self, time_s: float) -> None:
+        """A recording's frames cannot be late."""
+        if self._live:
+            self.wait(time_s, "")
+        self._now_s = max(time_s, self._now_s)
+
+    def _was_brief(self, window: Window) -> bool:
+        """A stall is excused if the cloth moved on a little. With the same cloth, the picture may be frozen."""
+        waited_s, before = self._now_s - self._counted_s, self._judged
+        if not self._lapse or waited_s <= self._timeout_s:
+            return True
+        moved = before is not None and abs(window.along[0] - before.along[0]) >= (window.conditions.mm_per_px or 1)
+        return waited_s <= STALL_S and moved and window.link == Link.MEASURED
+
     def _opened(self, time_s: float) -> bool:
         return bool(self._lapse and self._lapse.opening and time_s - self._judged_s <= OPENING_S)
 
@@ -164,9 +180,8 @@ class Ledger:
         self._escaping = self._escaping_s == ESCAPING_S or (self._escaping and self._escaping_s > 0)
 
     def _count(self, *, seen: bool) -> None:
-        """A wait that is longer than the camera's timeout is unseen, whatever comes after it."""
         elapsed_s, self._counted_s = self._now_s - self._counted_s, self._now_s
-        self._unseen.add(elapsed_s, seen=seen and elapsed_s <= self._timeout_s)
+        self._unseen.add(elapsed_s, seen=seen)
 
 
 def _skipped_share(window: Window, before: Window | None) -> float:

@@ -33,9 +33,11 @@ class OpenRoll:
 
 
 class RollInspection:
-    def __init__(self, settings: LineSettings, start: OpenRoll, scales: Scales, time_s: float = 0) -> None:
+    def __init__(
+        self, settings: LineSettings, start: OpenRoll, scales: Scales, time_s: float = 0, *, live: bool = True
+    ) -> None:
         roll = start.roll
-        self.ledger = Ledger(Coverage(roll.stretches, roll.estimated_mm), settings.timeout_s, time_s)
+        self.ledger = Ledger(Coverage(roll.stretches, roll.estimated_mm), settings.timeout_s, time_s, live=live)
         self.register = DefectRegister(settings, roll.defects, start.defects, start.earlier_defects)
         self.scales = scales
         self._settings, self._roll, self._time_s = settings, roll, time_s
@@ -79,6 +81,11 @@ class RollInspection:
         return bool(self._camera and self._camera.view and self._camera.view.moving)
 
     @property
+    def step_px(self) -> float:
+        """From the frame before the last."""
+        return self._camera.view.step if self._camera and self._camera.view else 0
+
+    @property
     def notices(self) -> dict[Topic, str]:
         notices, now = self._camera.notices if self._camera else {}, self.conditions
         if now.scale_guessed and now.frame_size:
@@ -110,7 +117,7 @@ class RollInspection:
         if isinstance(judgement, Hindrance):
             self.ledger.miss(observation.time_s, judgement, camera.window)
             return outcome
-        if self.ledger.roll_is_empty(observation.time_s):
+        if self.ledger.begins_roll(observation.time_s, cloth_ends=camera.cloth_ends):
             self._place(0)
         window = camera.window
         assert window

@@ -13,9 +13,11 @@ SILENT_PULSES, SILENT_PX = 2, 4  # cloth can move this far with no pulse, by sla
 STANDING_STEP_PX = 0.05  # the pictures jitter by this much
 DISAGREEING_VIEWS = 0.25
 MOVED_PX = 2
+PROVING_S, PROVEN_MARGIN = 1, 1.1
 STANDING_SHARE = 0.25  # of the fixed speed: slower cloth is braking or standing
 
 ENCODER_SILENT = "The cloth moves but the encoder is silent, so the pictures are used. Check its wiring."
+CONTRADICTED = "The frames no longer overlap, although at the given travel they should. Check the speed or the encoder."
 
 
 class Step(NamedTuple):
@@ -33,6 +35,25 @@ class Pictures(NamedTuple):
     elapsed_s: float
     changed: Callable[[], bool]
     """Whether the cloth in view is other cloth. It costs time."""
+
+
+class Contradiction:
+    """Cloth that has matched well at a speed, and then stops matching, is not moving at that speed."""
+
+    def __init__(self) -> None:
+        self._proven_px = self._matching_s = self._failing_s = 0.0
+
+    def check(self, claimed: Step, pictures: Pictures) -> Step:
+        """For a judged frame."""
+        if pictures.elapsed_s > BRIEF_S or abs(claimed.px) < MOVED_PX:
+            return claimed
+        if pictures.link == Link.MEASURED:
+            self._matching_s, self._failing_s = self._matching_s + pictures.elapsed_s, 0
+            self._proven_px = max(self._proven_px, abs(claimed.px) * (self._matching_s > PROVING_S))
+            return claimed
+        self._matching_s, self._failing_s = 0, self._failing_s + pictures.elapsed_s
+        contradicted = self._failing_s > BRIEF_S and abs(claimed.px) <= PROVEN_MARGIN * self._proven_px
+        return Step(pictures.px, Link.LOST, CONTRADICTED) if contradicted else claimed
 
 
 class Encoder:

@@ -3,7 +3,7 @@
 from edge_inspect.core.direction import Direction
 from edge_inspect.motion.estimator import MotionEstimator
 from edge_inspect.motion.observation import Link, Observation, View
-from edge_inspect.motion.odometers import MOVED_PX, Encoder, FixedSpeed, Pictures, Step
+from edge_inspect.motion.odometers import MOVED_PX, Contradiction, Encoder, FixedSpeed, Pictures, Step
 from edge_inspect.motion.settings import TravelSettings
 
 SETTLED_SHARE, SETTLED_FRAMES = 0.25, 4  # this much travel fixes the direction
@@ -23,6 +23,7 @@ class Travel:
         self._settings, self._direction = settings, self._settled or Direction.UP
         axes = [self._settled.along_x] if self._settled else [False, True]
         self._estimators = [MotionEstimator(along_x, self._direction.sign) for along_x in axes]
+        self._contradiction = Contradiction()
         self._odometer: Encoder | FixedSpeed | None = None
         if settings.mm_per_pulse:
             self._odometer = Encoder(settings.mm_per_pulse)
@@ -45,7 +46,10 @@ class Travel:
             before += self._follow(observation)
             step = self._from_pictures(observation)
             if self._odometer:
-                step = self._odometer.step(observation, self._pictures(observation, step), mm_per_px)
+                pictures = self._pictures(observation, step)
+                step = self._odometer.step(observation, pictures, mm_per_px)
+                if observation.cloth and step.link == Link.MEASURED and not observation.still:
+                    step = self._contradiction.check(step, pictures)
         self._position, self.trouble, self._previous = self._judged_position + step.px, step.trouble, observation
         view = self._view(observation, step, self._position - before)
         if observation.cloth:
@@ -57,6 +61,10 @@ class Travel:
         """Count a still that could not be read, and give the position after it."""
         self._judged_position, self._position = self._judged_position + length, self._position + length
         return self._position
+
+    def expect_other_cloth(self) -> None:
+        """It may be too smooth to match."""
+        self._contradiction = Contradiction()
 
     def find_direction_again(self) -> None:
         """A new roll may run the other way, unless an encoder or the settings say which way is forwards."""

@@ -28,6 +28,8 @@ class Backlog:
         self.rolls: list[WaitingRoll] = []
         self.changed = False
         self.dropped = 0
+        self.alarms = 0
+        """Since the last commit."""
         self._keys = itertools.count()
 
     def add_roll(self, roll: Roll, stamp: Stamp) -> None:
@@ -41,6 +43,7 @@ class Backlog:
         if not self.rolls:
             return
         entries, self.changed = self.rolls[-1].entries, True
+        self.alarms += isinstance(record, Alarm)
         key = ("revision", record.finding.number) if isinstance(record, Revision) else next(self._keys)
         earlier = entries.pop(key, None)
         if sum(len(waiting.entries) for waiting in self.rolls) >= MAX_ENTRIES:
@@ -63,3 +66,4 @@ class Backlog:
     def clear(self) -> None:
         """All was written. The newest roll stays, for the records that will follow."""
         self.rolls, self.changed = [WaitingRoll(it.roll, it.began) for it in self.rolls[-1:]], False
+        self.alarms = 0

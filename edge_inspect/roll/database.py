@@ -41,13 +41,14 @@ def error_code(error: BaseException) -> int | None:
     return code and code & 0xFF
 
 
-def is_damaged(path: Path) -> bool:
-    """On a connection of its own, since an open one answers from its cache."""
+def is_damaged(path: Path, *, thorough: bool = True) -> bool:
+    """On a connection of its own, since an open one answers from its cache. A quick look tries the newest roll."""
     end_s = time.monotonic() + CHECK_S
     try:
         with contextlib.closing(_open(path, "ro")) as connection:
             connection.set_progress_handler(lambda: time.monotonic() > end_s, _CHECK_STEPS)
-            return bool(connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
+            check = "PRAGMA quick_check(1)" if thorough else "SELECT 'ok', max(number) FROM rolls"
+            return bool(connection.execute(check).fetchone()[0] != "ok")
     except sqlite3.Error as error:
         return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 

@@ -108,7 +108,7 @@ class Log(Queued):
             self._commit(closing=closing)
         if self._failure and self._backlog.rolls:
             newest = self._backlog.rolls[-1].roll
-            self._tally.write(Unsaved(newest.id, newest.defects))
+            self._tally.write(Unsaved(newest.id, newest.defects, self._backlog.alarms))
         if closing:
             self.file.close()
             self._tally.close()

@@ -26,6 +26,8 @@ class LogFile:
     def connect(self) -> sqlite3.Connection:
         if self._connection and self._identity() != self._inode:
             self._begin_again(f"{self.path} was removed or replaced while it was written. Its records may be lost.")
+        if self._connection and database.is_damaged(self.path, thorough=False):
+            self._set_aside()
         if not self._connection:
             self._connection = self._open()
             self._inode, self._own = self._identity(), True

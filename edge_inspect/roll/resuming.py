@@ -26,11 +26,7 @@ def open_roll(log: Path, unsaved: Unsaved | None) -> OpenRoll | None:
 
 
 def describe_loss(log: Path, unsaved: Unsaved) -> str:
-    logged = 0
-    with contextlib.suppress(InspectError), RollReader(log) as reader:
-        logged = reader.find(unsaved.roll_id).roll.defects
-    missing = max(unsaved.defects - logged, 0)
-    return f"{log}: the last run could not write all its records. Its last roll lacks {missing} announced defects."
+    return f"{log}: the last run could not write all its records. Defects that were lost: {unsaved.missing}."
 
 
 def _latest(reader: RollReader, logged: LoggedRoll) -> list[Finding]:

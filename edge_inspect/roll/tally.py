@@ -18,6 +18,8 @@ class Unsaved(NamedTuple):
 
     roll_id: str
     defects: int
+    missing: int
+    """Announced defects that are not in the log, of all rolls."""
 
 
 def tally_path(log: Path) -> Path:

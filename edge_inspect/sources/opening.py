@@ -14,6 +14,7 @@ from edge_inspect.sources.images import Images
 from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.prefetch import Prefetch
 from edge_inspect.sources.source import Source
+from edge_inspect.sources.stream import Stream
 
 _PI_CAMERA = re.compile(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?")
 _NUMBER = re.compile(r"\d{1,3}")
@@ -76,7 +77,7 @@ def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float
     if address.startswith(simulated.SCHEME):
         return simulated.open_simulated(address, size)
     if "://" in address:
-        return video.Stream(address)
+        return Stream(address)
     if pi := _PI_CAMERA.fullmatch(address):
         return picamera.PiCamera(int(pi[1] or 0), size, camera, grey=grey)
     try:

@@ -1,6 +1,5 @@
-"""Video files and network streams, through FFmpeg."""
+"""Video files, through OpenCV's FFmpeg."""
 
-import re
 from pathlib import Path
 
 import cv2
@@ -14,10 +13,8 @@ from edge_inspect.sources.decoding import from_jpeg
 from edge_inspect.sources.source import Frame, Source
 
 SUFFIXES = {".avi", ".h264", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
-TIMEOUT_MS = 5000
 SHORTEST_SHARE = 0.9  # containers only estimate their length
 ROUNDING_LEVELS = 2  # between two JPEG decoders
-_SURELY_A_HOST = re.compile(r"[\w.-]+|(localhost|[\d.]+|\[[\w:]+]):\d+")
 _UNDECODED = cv2.CAP_PROP_FORMAT, -1
 
 
@@ -106,29 +103,8 @@ class Video(Capture):
             )
 
 
-class Stream(Capture):
-    live = True
-
-    def __init__(self, url: str) -> None:
-        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, TIMEOUT_MS]
-        capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, timeouts)
-        super().__init__(without_secrets(url), capture, "Check the address, the password and the network.")
-
-
 def _open_file(path: Path, *options: int) -> cv2.VideoCapture:
     name = str(path.absolute())  # so that FFmpeg cannot take a colon in the name for a protocol
     if name != name.encode(errors="replace").decode():  # OpenCV would crash
         raise InspectError(f"{path}: the video's path is not valid UTF-8. Rename it.")
     return cv2.VideoCapture(name, cv2.CAP_FFMPEG, options)
-
-
-def without_secrets(url: str) -> str:
-    """A stream's scheme, host and port, for messages and logs. Cameras take passwords in every other part."""
-    scheme, found, rest = url.partition("://")
-    if not found:
-        return url
-    authority = re.split(r"[/?#]", rest)[0]
-    # With an @ further on, what looks like the host may be the start of a password that holds a slash.
-    if "@" in rest[len(authority) :] and not _SURELY_A_HOST.fullmatch(authority):
-        return f"{scheme}://..."
-    return f"{scheme}://{authority.rpartition('@')[2]}"

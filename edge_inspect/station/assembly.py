@@ -180,7 +180,7 @@ def _extra(name: str) -> Iterator[None]:
 def _source(settings: Settings, setup: Setup, retrying: bool, open_camera: Callable[[Setup], Source] | None) -> Source:
     from edge_inspect.sources.opening import open_source
     from edge_inspect.sources.reopening import HUNG_S, Reopening
-    from edge_inspect.sources.video import without_secrets
+    from edge_inspect.sources.stream import without_secrets
 
     address = str(settings.camera.source)
 

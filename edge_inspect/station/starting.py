@@ -35,7 +35,9 @@ def take_over(source: Source, log: Log | None, stop: Cause | None, choices: Choi
         name = Path(source.name).name.encode(errors="replace").decode()[:LONGEST_NAME]
         return Start(OpenRoll(new_roll(name)), stop, choices)
     if not (log and (resumed := open_roll(log.file.path, log.unsaved_before))):
-        return Start(OpenRoll(new_roll()), stop, choices)
+        # After a loss, this may be the rest of a roll whose start is in no log.
+        lost = bool(log and (log.unsaved_before or log.file.generation))
+        return Start(OpenRoll(new_roll(), resumed=lost), stop, choices)
     if not choices.mm_per_px and resumed.roll.stretches and (last := resumed.roll.stretches[-1].conditions).mm_per_px:
         # One roll cannot be part millimetres and part pixels.
         scales = ((last.frame_size, last.mm_per_px),) if last.frame_size and not last.scale_guessed else ()

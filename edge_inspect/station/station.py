@@ -13,7 +13,7 @@ from edge_inspect.core.status import Cause, State, Status
 from edge_inspect.detect.result import Result
 from edge_inspect.errors import InspectError
 from edge_inspect.fabrics.manager import FabricManager
-from edge_inspect.frames import Pixels, repeats
+from edge_inspect.inspection.freezes import FreezeCheck
 from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.inspection.register import Outcome
@@ -61,12 +61,12 @@ class Station:
         self._time_s = now_s if camera.live else 0.0
         """On the frames' clock, which for a recording is its own."""
         scales = Scales(start.choices.mm_per_px, start.choices.scales)
-        self._inspection = RollInspection(settings, start.open_roll, scales, self._time_s)
+        self._inspection = RollInspection(settings, start.open_roll, scales, self._time_s, live=camera.live)
         self._permit = Permit(self._inspection.ledger, settings.stop.blind_s, start.stop, now_s)
         self._news: list[Event] = []
         self._answers: list[Answer] = []
         self._frames, self._still = 0, False
-        self._last_pixels: Pixels | None = None
+        self._freezes = FreezeCheck(live=camera.live)
         self._conditions, self._choices = Conditions(), start.choices
         self._warn_until_s = self._heartbeat_s = self._roll_news_s = -math.inf
         self._follow_fabric()
@@ -79,11 +79,10 @@ class Station:
         """Returns the frame's result, if it was inspected. Raises UnsuitedFrameError, which belongs in `fail`."""
         self._still = not self._camera.live and frame.time_s is None
         time_s = self._time_of(frame)
-        if self._is_frozen(frame.pixels):
+        if not self._still and self._freezes.is_frozen(frame.pixels, self._fabrics.active.excluded):
             self._time_s = time_s
             self._inspection.ledger.wait(time_s, f"{self._camera.name}: it repeats one frame. Check the camera.")
             return None
-        self._last_pixels = frame.pixels
         result = self._inspect(frame)
         self._time_s, self._frames = time_s, self._frames + (result is not None)
         live = self._camera.live
@@ -98,6 +97,7 @@ class Station:
             after_outage=live and self._inspection.ledger.outage,
         )
         self._act(self._inspection.see(observation, self._judgement(result), turns_s), now_s)
+        self._freezes.note_step(self._inspection.step_px)
         self._fabrics.offer(frame.pixels)
         return result
 
@@ -153,12 +153,6 @@ class Station:
         if self._still:
             return self._time_s + 1 / STILLS_RATE
         return frame.arrived_s if frame.time_s is None else frame.time_s
-
-    def _is_frozen(self, pixels: Pixels) -> bool:
-        """A recording of standing cloth can repeat frames too, but not from one frame of moving cloth to the next."""
-        if self._still or self._last_pixels is None or not (self._camera.live or self._inspection.moving):
-            return False
-        return repeats(pixels, self._last_pixels, self._fabrics.active.excluded)
 
     def _inspect(self, frame: Frame) -> Result | None:
         active = self._fabrics.active

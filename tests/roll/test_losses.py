@@ -70,9 +70,24 @@ def test_a_log_that_is_lost_while_it_is_written_is_an_error(model_path, tmp_path
         run.expect(event="defect", number=2)
         for path in log, tmp_path / "rolls.db-wal":
             path.unlink() if removed else path.write_bytes(b"x" * path.stat().st_size)
+        run.expect(notices=lambda topics: "loss" in topics)
+        later = run.expect(event="defect")["number"]
         run.terminate()
         assert (run.wait(), "rolls.db was" in run.stderr.read()) == (2, True)
-    assert summaries(log)[-1].grade.verdict == "incomplete"
+    summary = summaries(log)[-1]
+    assert (summary.grade.verdict, later in [defect.number for defect in summary.defects]) == ("incomplete", True)
+
+
+def test_the_rest_of_a_roll_whose_log_was_lost_does_not_pass(model_path, tmp_path):
+    log = tmp_path / "rolls.db"
+    for _ in range(2):
+        if log.exists():
+            log.write_bytes(bytes(9000))
+        with running(model_path, "simulated:woven", "--log", log, "--mm-per-px", 1) as run:
+            run.expect(state="inspecting")
+            run.terminate()
+            run.wait()
+    assert [summary.grade.verdict for summary in summaries(log)] == ["incomplete"]
 
 
 @pytest.mark.parametrize("try_number", range(3))

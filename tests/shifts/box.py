@@ -145,7 +145,7 @@ class Run:
         active = first_fabric(self._jobs, self._saved.choices, None, retrying=True)
         self.camera = self._jobs.camera = Camera(machine, clock, active.setup.size)
         self._log = Log(disk.open_log(), notices, retrying=True, clock=clock, threaded=False)
-        self._log.on_commit = lambda: disk.committed(self._log.file.connect())
+        self._log.on_commit = lambda: disk.committed(self._log.file._connection)
         self.pins, self.registers = OutputLevels(GpioSettings(stop=1, fault=2), clock), Registers(clock)
         self.switches = Switches([Switch.RESET], self.links.commands, disk.log)
         start = take_over(self.camera, self._log, self._saved.stop, self._saved.choices, notices)

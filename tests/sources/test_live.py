@@ -10,6 +10,7 @@ from edge_inspect import InspectError
 from edge_inspect.sources.latest_frame import LatestFrame
 from edge_inspect.sources.opening import open_source
 from edge_inspect.sources.source import Frame, Source
+from edge_inspect.sources.stream import Stream
 
 
 class Burst(Source):
@@ -56,3 +57,23 @@ def test_a_real_mjpeg_stream_is_read_until_it_breaks():
     assert len(frames) + source.dropped == 30
     assert frames[-1].pixels.shape[:2] == (240, 320)
     assert isinstance(end, InspectError)
+
+
+def test_a_streams_change_of_size_shows():
+    class Camera(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            for width in [320] * 60 + [400] * 5:
+                jpeg = cv2.imencode(".jpg", np.full((240, width), 99, np.uint8))[1].tobytes()
+                self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg))
+                self.wfile.write(jpeg + b"\r\n")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Camera) as server:
+        threading.Thread(target=server.handle_request).start()
+        with Stream(f"http://127.0.0.1:{server.server_port}/password=secret") as stream:
+            frames = [stream.read().pixels for _ in range(63)]
+            with pytest.raises(InspectError, match=f"{server.server_port}: it stopped"):
+                [stream.read() for _ in range(9)]
+    assert [(frame.shape, frame[9, 9, 0]) for frame in frames[59:61]] == [((240, 320, 3), 99), ((240, 400, 3), 99)]

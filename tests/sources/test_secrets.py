@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_inspect.sources.video import without_secrets
+from edge_inspect.sources.stream import without_secrets
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,15 @@
 """Unseen cloth never passes, and what has passed is never changed. The detector and the log are the real ones."""
 
+import itertools
+import json
+
+import av
 import cv2
 import numpy as np
 import pytest
+from machines import drive
 from station.bench import Bench, raises
-from support import HEIGHT, WIDTH, camera, good_frames
+from support import HEIGHT, WIDTH, camera, command, good_frames
 
 import edge_inspect
 from edge_inspect import InspectError
@@ -74,21 +79,50 @@ def test_one_dropped_frame_at_full_speed_is_a_small_gap(model, log):
     assert (report.grade.verdict, [round(gap.end - gap.start, -1) for gap in report.gaps]) == ("pass", [60])
 
 
+def table(pixels, seeds=itertools.count()):  # noqa: B008
+    return np.random.default_rng(next(seeds)).normal(125, 0.7, pixels.shape).astype(np.uint8)
+
+
 def test_the_ends_of_the_cloth_are_no_gaps(model, log):
-    bench, noise = Bench(model, log=log), np.random.default_rng(0)
+    def pieces(pixels):
+        on_cloth = (bench.position + np.arange(HEIGHT)[:, None]) % 1800 > 700
+        return np.where(on_cloth, pixels, table(pixels))
 
-    def table(pixels):
-        return noise.normal(125, 0.7, pixels.shape).astype(np.uint8)
+    bench = Bench(model, log=log)
+    bench.spoil = pieces
+    for seconds in 6.6, 6:
+        assert bench.run(seconds).reason == "no cloth"
+        bench.ask(NewRoll())
+    assert [(r.length, r.gaps) for r in bench.reports()[:2]] == [(pytest.approx(600, abs=100), [])] * 2
 
-    for name in "second", "third":
-        bench.spoil = table
-        assert bench.run(1).reason == "no cloth"
+
+def test_a_covered_lens_is_not_the_end_of_the_cloth(model, log):
+    bench = Bench(model, log=log)
+    bench.run(1)
+    bench.spoil = table
+    assert bench.run(1).reason == "no cloth"
+    bench.ask(NewRoll())
+    bench.run(1)
+    bench.spoil = np.copy
+    bench.run(1)
+    assert verdicts(bench) == ["incomplete", "incomplete"]
+
+
+def test_stalls_across_which_the_frames_overlap_stop_nothing(model, log):
+    bench = Bench(model, log=log, stop=StopLimits(blind_s=2))
+    for _ in range(5):
         bench.spoil = np.copy
-        bench.run(1)
-        bench.spoil = table
-        bench.run(1)
-        bench.ask(NewRoll(name))
-    assert [(r.length, r.gaps) for r in bench.reports()[:2]] == [(pytest.approx(265, abs=2), [])] * 2
+        bench.run(0.5, 3)
+        bench.spoil = raises(TimeoutError())
+        assert bench.run(0.9).fault
+    bench.spoil = np.copy
+    assert (bench.run(0.5).may_run, verdicts(bench)) == (True, ["pass"])
+
+
+def test_cloth_that_outruns_a_fixed_speed_does_not_pass(model, log):
+    bench = Bench(model, log=log, travel=TravelSettings("speed", m_per_min=9), stop=StopLimits(blind_s=2))
+    bench.run(2)
+    assert (bench.run(3, 4 * HEIGHT).stop, verdicts(bench)) == (Cause.BLIND, ["incomplete"])
 
 
 def test_a_frozen_picture_with_a_running_clock_is_a_fault(log):
@@ -198,9 +232,9 @@ def test_another_frame_size_gets_another_scale(model, log):
     bench.run(1)
     bench.spoil = smaller
     bench.ask(ChangeFabric("small"))
-    for command in NewRoll(), Scale(0.625), NewRoll():
+    for asked in NewRoll(), Scale(0.625), NewRoll():
         assert ("scale" in bench.run(0.1).notices) == (not bench.of(Choices)[-1].scales[1:])
-        bench.ask(command)
+        bench.ask(asked)
         bench.run(1.5)
     _, guessed, measured = bench.reports()
     assert (guessed.grade.verdict, measured.grade.verdict) == ("incomplete", "pass")
@@ -214,7 +248,7 @@ def test_a_roll_is_labelled_with_the_fabric_that_inspected_it(model, log):
     bench.run(0.2, 2)
     bench.ask(ChangeFabric("B"))
     bench.ask(NewRoll())
-    bench.run(1)
+    bench.run(1, 10)
     first, second = bench.reports()
     assert (first.fabric, second.fabric) == ("fabric", "B")
     assert "mm across" in first.stretches[0].limits[1]
@@ -225,8 +259,8 @@ def test_a_defect_in_view_stays_in_its_roll_also_after_a_restart(model, log):
     bench = Bench(model, hole, log=log)
     bench.run(1.2)
     bench.run(0.5, 0)
-    for command in NewRoll(), Reset():
-        bench.ask(command)
+    for asked in NewRoll(), Reset():
+        bench.ask(asked)
     bench.loop.end()
     bench = Bench(model, hole, log=log, position=bench.position)
     bench.run(0.5, 0)
@@ -237,8 +271,8 @@ def test_a_defect_in_view_stays_in_its_roll_also_after_a_restart(model, log):
 def test_a_running_defect_is_in_every_roll_that_it_runs_through(model, log):
     bench = Bench(model, Flaw("broken end", 150, 2300, 3, 4000), log=log)
     bench.run(4)
-    for command in NewRoll(), Reset():
-        bench.ask(command)
+    for asked in NewRoll(), Reset():
+        bench.ask(asked)
     assert bench.run(4).stop
     lengths = [[defect.length for defect in report.defects] for report in bench.reports()]
     assert lengths == [[pytest.approx(570, abs=40)], [pytest.approx(610, abs=40)]]
@@ -256,16 +290,31 @@ def test_a_fixed_speed_counts_nothing_while_the_machine_is_stopped(model, log):
     assert (len(bench.of(Alarm)), report.grade.verdict) == (1, "pass")
 
 
-def test_a_recording_that_freezes_does_not_pass(model, log):
-    class Recording(Bench):
-        live = False
+def run_film(model, frames, folder, codec, rate=30):
+    model.save(folder / "m")
+    with av.open(str(folder / "film.mkv"), "w") as film:
+        stream = film.add_stream(codec, rate, width=WIDTH, height=HEIGHT, bit_rate=4_000_000)
+        for frame in [*frames, None]:
+            film.mux(stream.encode(None if frame is None else av.VideoFrame.from_ndarray(frame, "gray")))
+    command("run", folder / "m", folder / "film.mkv", "--log", folder / "l", "--mm-per-px", 0.5)
+    return json.loads(command("report", folder / "l", "--json").stdout)
 
-        def read(self):
-            frame = super().read()
-            return type(frame)(frame.pixels, "video", 0, self.now_s)
 
-    bench = Recording(model, log=log)
-    bench.run(1)
-    frozen = camera().picture(bench.position + 10)
-    bench.spoil = lambda _: frozen
-    assert (bench.run(1).fault, verdicts(bench)) == (True, ["incomplete"])
+@pytest.mark.parametrize("codec", ["mpeg4", "libx264"])
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_compressed_recording_can_freeze_or_stand(tmp_path, codec, frozen):
+    view, model = camera(), edge_inspect.calibrate(good_frames(24), exclude=[(0, 0, 60, 16)])
+    frames = list(map(view.picture, drive((10, 30)) if frozen else drive((10, 30), (0, 100))))
+    frames += [frames[-1].copy() for _ in range(100 * frozen)]
+    for i, frame in enumerate(frames):
+        cv2.putText(frame, str(i), (0, 12), cv2.FONT_HERSHEY_PLAIN, 1, 255)
+    report = run_film(model, frames, tmp_path, codec)
+    assert (report["length_known"], any(state["state"] == "fault" for state in report["states"])) == (
+        not frozen,
+        frozen,
+    )
+
+
+def test_a_slow_recordings_frames_are_not_late(model, tmp_path):
+    report = run_film(model, map(camera().picture, range(0, 300, 15)), tmp_path, "ffv1", rate=1)
+    assert (report["gaps"], [state for state in report["states"] if state["stop"]]) == ([], [])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from shifts.shift import CAMERA_FAULTS, ENDINGS, run_shift
 
+from edge_inspect.inspection import freezes
 from edge_inspect.inspection.ledger import Ledger
 from edge_inspect.inspection.register import DefectRegister
 from edge_inspect.inspection.roll_inspection import RollInspection
@@ -13,7 +14,6 @@ from edge_inspect.inspection.unseen_time import UnseenTime
 from edge_inspect.motion.odometers import Encoder, Step
 from edge_inspect.outputs.modbus.switches import Switches
 from edge_inspect.roll import resuming
-from edge_inspect.station import station
 from edge_inspect.station.announcer import Announcer
 
 SHIFTS = 200
@@ -38,8 +38,7 @@ def a_new_roll_forgets_the_outage(monkeypatch):
 
 
 def a_running_clock_hides_a_frozen_picture(monkeypatch):
-    repeats = station.repeats
-    monkeypatch.setattr(station, "repeats", lambda frame, earlier, ignored: repeats(frame, earlier))
+    monkeypatch.setattr(freezes.FreezeCheck, "is_frozen", lambda *_: False)
 
 
 def a_silent_encoder_is_believed(monkeypatch):
