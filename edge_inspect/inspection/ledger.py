@@ -97,6 +97,8 @@ class Ledger:
         self._now_s, lapse = max(time_s, self._now_s), self._lapse
         if lapse and self._is_adrift(lapse, window):
             window = window._replace(link=Link.LOST)
+        elif not lapse and window.link == Link.LOST and window.cloth_ends and self._judged and self._judged.cloth_ends:
+            window = window._replace(link=Link.ESTIMATED)  # too little cloth to match, but both show its end
         events = self._cover(window, lapse)
         escaped = window.link == Link.LOST or _skipped_share(window, self._judged) > TOLERATED_SHARE
         self._judge_escape(self._now_s - self._judged_s, escaped=escaped and not lapse)

@@ -104,7 +104,7 @@ class Camera(Source):
         if "hung" in faults or now_s < self._back_s or ("stray frames" in faults and self._index % 27):
             raise TimeoutError
         if not ("frozen" in faults and self._shown):
-            self.fresh, self._shown = True, (self._picture(), self._machine.position, "dark" in faults)
+            self.fresh, self._shown = True, (self._picture(), self._machine.position, faults & {"dark", "fog"})
         pixels = self._shown[0].copy()
         pixels[: CLOCK.height, : CLOCK.width] = self._index % 256
         return Frame(pixels, self.name, self._index, None, now_s)
@@ -112,9 +112,9 @@ class Camera(Source):
     def judge(self, pixels, size):
         if pixels.shape != size[::-1]:
             raise InspectError("the frame has another size than the model.")
-        (_, position, dark), zoom, whole = self._shown, size[0] / WIDTH, Box(0, 0, *size)
-        if dark:
-            return Result(Verdict.BLIND, 0, (0, 0), (), Reason.DARK, whole)
+        (_, position, hidden), zoom, whole = self._shown, size[0] / WIDTH, Box(0, 0, *size)
+        if hidden:
+            return Result(Verdict.BLIND, 0, (0, 0), (), Reason.DARK if "dark" in hidden else Reason.NO_CLOTH, whole)
         self.judged = position if self.fresh else None
         defects = []
         for flaw in self._machine.in_view(position):
@@ -127,7 +127,7 @@ class Camera(Source):
         size = self._size
         if "other size" in self._machine.faults:
             size = LARGER if size == USUAL else USUAL
-        if "dark" in self._machine.faults:  # the sensor's own pattern, which looks like standing cloth
+        if self._machine.faults & {"dark", "fog"}:  # the sensor's own pattern, which looks like standing cloth
             return cv2.add(_noise(size)[0] * 4, _noise(size)[1 + self._index % 60])
         top = self._machine.position * size[0] // WIDTH
         pixels = cv2.add(_cloth(size)[top : top + size[1]], _noise(size)[self._index % 61])

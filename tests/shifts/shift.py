@@ -15,7 +15,7 @@ from shifts.machine import FIXED_SPEED, MM_PER_PX, TICK_S, USUAL, VIEW, WIDTH, M
 from shifts.witness import Witness
 
 TICKS, CALM_END_TICKS = 500, 20
-CAMERA_FAULTS = ["unplugged", "hung", "frozen", "dark", "stray frames", "other size"]
+CAMERA_FAULTS = ["unplugged", "hung", "frozen", "dark", "fog", "stray frames", "other size"]
 ENDINGS = ["kill", "power cut", "terminate"]
 TRAVELS = {
     "pictures": TravelSettings(),

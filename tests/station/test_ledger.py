@@ -93,7 +93,7 @@ def test_the_ends_of_the_cloth_are_no_gaps(model, log):
     for seconds in 6.6, 6:
         assert bench.run(seconds).reason == "no cloth"
         bench.ask(NewRoll())
-    assert [(r.length, r.gaps) for r in bench.reports()[:2]] == [(pytest.approx(600, abs=100), [])] * 2
+    assert [(r.length, r.gaps) for r in bench.reports()[:2]] == [(pytest.approx(550 + HEIGHT, abs=60), [])] * 2
 
 
 def test_a_covered_lens_is_not_the_end_of_the_cloth(model, log):
