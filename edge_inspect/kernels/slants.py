@@ -3,7 +3,19 @@
 import numpy as np
 
 from edge_inspect.kernels.jit import LANES, inlined, kernel, unrolled
-from edge_inspect.kernels.lanes import Lanes, constant, evens, load, multiply_high, odds, prefetch, repeated, store
+from edge_inspect.kernels.lanes import (
+    Lanes,
+    constant,
+    evens,
+    load,
+    multiply_high,
+    odds,
+    prefetch,
+    registers,
+    repeated,
+    store,
+    view,
+)
 from edge_inspect.kernels.planes import Cells
 
 LENGTH = 16  # cells, which add up within int16
@@ -52,19 +64,20 @@ SLANT_OPERATORS = np.array([[np.arange(BREADTH) == _sideways(s, i) for i in rang
 
 @unrolled
 def _strongest_slants(source: Cells, target: Cells, gains_q16: Cells, down: bool, rows: range) -> None:
-    phase_height = source.shape[0] // PHASES
+    phase_height, sums = source.shape[0] // PHASES, view(registers(), (0, SLANTS, LANES, LANES))
     for y in rows:
         for x in range(0, target.shape[1], LANES):
+            for slant in range(SLANTS):
+                store(sums, slant, 0, repeated(0))
+            for along in range(LENGTH):
+                row = PHASES * y + along if down else along % PHASES * phase_height + y
+                for slant in range(SLANTS):
+                    side = _sideways(slant, along)
+                    cells = load(source, row, x + side) if down else load(source, row + side, x + along // PHASES)
+                    store(sums, slant, 0, load(sums, slant, 0) + cells)
             strongest = repeated(0)
             for slant in range(SLANTS):
-                cells = repeated(0)
-                for along in range(LENGTH):
-                    side = _sideways(slant, along)
-                    if down:
-                        cells += load(source, PHASES * y + along, x + side)
-                    else:
-                        cells += load(source, along % PHASES * phase_height + y + side, x + along // PHASES)
-                strongest = max(strongest, multiply_high(abs(cells), constant(gains_q16, 0, slant)))
+                strongest = max(strongest, multiply_high(abs(load(sums, slant, 0)), constant(gains_q16, 0, slant)))
             store(target, y, x, strongest)
 
 
