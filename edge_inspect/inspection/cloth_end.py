@@ -19,4 +19,4 @@ def shows_cloth_end(pixels: Pixels, along_x: bool) -> bool:
 
 def _contrast(part: Pixels) -> float:
     smooth = cv2.pyrDown(part.astype(np.float32))  # so that the sensor's noise counts less
-    return float(np.abs(smooth - cv2.blur(smooth, (5, 5))).mean())
+    return float(np.median(np.abs(smooth - cv2.blur(smooth, (5, 5))).mean(axis=0)))  # a clock in a corner has no say

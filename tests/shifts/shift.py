@@ -117,7 +117,7 @@ class Shift:
             self.plc_level = 1
         else:
             return
-        self.witness.reset_asked = True
+        self.witness.reset_s = self.clock()
 
     def submit(self, command):
         self.say(command)

@@ -9,9 +9,11 @@ from edge_inspect import InspectError
 from edge_inspect.core.events import Alarm, Gap, Revision, Roll
 from edge_inspect.core.notices import Topic
 from edge_inspect.core.status import EXPIRY_S, Status
+from edge_inspect.core.units import apart, union
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.roll.summary import summarise
+from edge_inspect.station.announcer import MAX_HELD_S
 from shifts.machine import FLAW_PX, LENGTH, MM_PER_PX, STRONG, TICK_S, VIEW, WEAK
 
 LENIENT = Grading(limit=1e9)  # so that only unseen cloth keeps a roll from passing
@@ -27,6 +29,10 @@ class TrueRoll:
     unseen_px: int | None = None
     """Set when it ends."""
     true_scale: bool = True
+    recorded_mm: tuple = (0, 0)
+    """The cloth that the station knows, with that of earlier rolls."""
+    doubtful_mm: tuple = (np.inf, np.inf)
+    """The same, when the place was last lost."""
 
     def reach(self, low, high):
         self.low, self.high = min(self.low, low), max(self.high, high)
@@ -51,14 +57,15 @@ class Witness:
         self.tally, self.calm, self.true_scale = Counter(), True, True
         self.may_lose = False
         """The disk has failed, so a loss is allowed if it is reported."""
-        self.loss_reported = self.reset_asked = False
+        self.loss_reported, self.reset_s, self._stopped_s = False, -np.inf, -np.inf
         self._machine, self._log, self._blind_s, self._clock = machine, log, blind_s, clock
         self._seen = np.zeros(LENGTH, bool)
         self._rolls, self._roll_id, self._announced_roll = defaultdict(TrueRoll), None, None
         self._passed_from, self._judged_s, self._learning_s = None, -np.inf, -np.inf
-        self._position = self._judged_at = self._farthest = machine.position
+        self._position = self._judged_at = self._previous_frame = machine.position
         self._recent, self._unseen_s = deque(maxlen=RECOVERY_TICKS), 0
         self._flaws, self._losses, self._unmeasured = defaultdict(TrueFlaw), 0, False
+        self._noted_losses = self._place_mm = 0
         self._resting = deque([machine.position], maxlen=10)
         self._alarms, self._dismissed, self._stop, self._records = {}, set(), None, {}
 
@@ -82,9 +89,10 @@ class Witness:
                 self._announced_roll = event.id
             case Status():
                 assert not (self.calm and event.stop == "blind"), "a blind stop on a calm shift"
-                assert event.stop or not self._stop or self.reset_asked, f"3: the stop ({self._stop}) ended by itself"
+                reset = self.reset_s >= self._stopped_s - MAX_HELD_S - TICK_S
+                assert event.stop or not self._stop or reset, f"3: the stop ({self._stop}) ended by itself"
                 self.tally[f"stop: {event.stop}"] += bool(event.stop and not self._stop)
-                self.reset_asked &= bool(event.stop) == bool(self._stop)
+                self._stopped_s = self._stopped_s if self._stop else self._clock()
                 self._stop = event.stop
                 self.loss_reported |= Topic.LOSS in event.notices
             case Alarm(finding) | Revision(finding):
@@ -124,10 +132,14 @@ class Witness:
         if self._passed_from is None and camera and camera.fresh:
             self._passed_from = position
             self._losses += self.may_lose or set(self._resting) != {position}  # it moved after its place was stored
+            self._resting.append(position)
+        self._previous_frame = self._resting[-1]
         if camera and camera.fresh:
             self._resting.append(position)
         if judged:
-            self._see(position, now_s)
+            if self._passed_from != self._previous_frame and abs(position - self._previous_frame) < VIEW:
+                self._passed_from = self._previous_frame  # a roll that began in an outage begins at the last frame
+            self._see(position, now_s, run.loop.status.along_mm)
             self._count_passed(position)
         pins = run.pins.active if run else {"stop": False, "fault": True}
         assert pins["fault"] or now_s - self._judged_s < EXPIRY_S + REACTION_S, "2: healthy while nothing is inspected"
@@ -137,10 +149,15 @@ class Witness:
         if camera:
             camera.fresh, camera.judged = False, None
 
-    def _see(self, position, now_s):
+    def _see(self, position, now_s, along_mm):
         moving = position != self._judged_at and now_s - self._judged_s < 1.5 * TICK_S
         self._losses += self._unmeasured and abs(position - self._judged_at) > VIEW / 2
         self._unmeasured = False
+        true = self._rolls[self._roll_id]
+        if self._losses != self._noted_losses:
+            self._noted_losses, true.doubtful_mm = self._losses, true.recorded_mm
+        # Once the place is lost, a remembered defect can lie by chance where the station takes this cloth to be.
+        on_old_cloth = apart((along_mm - VIEW * MM_PER_PX, along_mm + VIEW * MM_PER_PX), true.doubtful_mm) < 0
         for flaw in self._machine.in_view(self._judged_at):
             self._flaws[flaw.number].leaving_s = now_s
         self._seen[position : position + VIEW], self._judged_s, self._judged_at = True, now_s, position
@@ -149,12 +166,17 @@ class Witness:
             it.allowed += it.last_seen_s > -np.inf and it.losses != self._losses
             it.looks, it.losses, it.last_seen_s = it.looks + 1 if moving and well else 0, self._losses, now_s
             fast = abs(self._machine.speed) >= VIEW
-            wound_back = self._losses and position < self._farthest  # a remembered defect can lie here by chance
-            it.due |= not wound_back and (it.looks >= 3 or (it.looks > 0 and fast and flaw.strong))
-        self._farthest = max(self._farthest, position)
+            it.due |= not on_old_cloth and (it.looks >= 3 or (it.looks > 0 and fast and flaw.strong))
 
     def _follow_roll(self, roll):
-        self._roll_id, true = roll.id, self._rolls[roll.id]
+        true, last = self._rolls[roll.id], self._rolls[self._roll_id]
+        if roll.follows and roll.id != self._roll_id and true.recorded_mm == (0, 0):
+            # It may run the other way.
+            far_mm = [max(abs(mm - self._place_mm) for mm in span) for span in (last.recorded_mm, last.doubtful_mm)]
+            true.recorded_mm = -far_mm[0], far_mm[0]
+            true.doubtful_mm = (-far_mm[1], far_mm[1]) if far_mm[1] < np.inf else true.doubtful_mm
+        self._roll_id, self._place_mm = roll.id, roll.position_mm
+        true.recorded_mm = union(true.recorded_mm, (roll.start_mm, roll.end_mm))
         if roll.ended:
             self.end_roll()
             true.unseen_px = self._unseen_px(true)
@@ -212,7 +234,7 @@ class Witness:
         true = self._rolls[summary.id]
         unseen_px, length_px = self._unseen_px(true) if true.unseen_px is None else true.unseen_px, true.high - true.low
         misled = self._machine.by != "pictures" and not true.true_scale  # it was told of a longer view than it has
-        if not (summary.ended or final) or length_px <= 0 or misled:
+        if not (summary.ended or final) or length_px <= 0 or not summary.length or misled:
             return
         self.tally[f"roll: {summary.grade and summary.grade.verdict}"] += final
         assert summary.gaps or unseen_px <= 8, f"1: {unseen_px} px were not seen, and roll {summary.number} has no gap"
@@ -246,7 +268,7 @@ class Witness:
 
     def check_defects(self):
         for number, flaw in self._flaws.items():
-            self.tally["defects"] += bool(flaw.graded)
+            self.tally.update({"defects": bool(flaw.graded), "defects that had to be graded": flaw.due})
             assert len(flaw.graded) <= flaw.allowed, f"4: flaw {number} is graded {len(flaw.graded)} times"
             assert flaw.graded or not flaw.due, f"4: flaw {number} was seen, and is in no roll"
 
