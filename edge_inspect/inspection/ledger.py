@@ -114,6 +114,7 @@ class Ledger:
             gaps = self.coverage.pass_over(lapse.window.along, lapse.window.conditions, lapse.hindrance.gap_reason)
             if lapse.followed and lapse.window.link == Link.MEASURED and (self._judged or not lapse.outage):
                 return gaps
+            reason = lapse.hindrance.gap_reason
         return _of_unknown_length(gaps, end_mm, reason) if reason else gaps
 
     def begin_roll(self, origin_mm: float) -> None:

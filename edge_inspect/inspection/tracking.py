@@ -210,7 +210,7 @@ class Tracker:
             return [Report(mark, True, track.last, pixels)]
         better = pixels if whole and track.unseen == 0 else None
         crossed = (mark.score >= self._strong_score) != (reported.score >= self._strong_score)
-        if better is None and (mark == reported or not (final or crossed or _differs(mark, reported))):
+        if better is None and (_is_same(mark, reported) or not (final or crossed or _differs(mark, reported))):
             return []
         track.reported, track.pixels = mark, None if better is not None else pixels
         return [Report(mark, False, track.last, better)]
@@ -225,3 +225,9 @@ def _shows(view: View, along: Span) -> bool:
 def _differs(new: Mark, old: Mark) -> bool:
     grown = max(abs(size(new.along) - size(old.along)), abs(size(new.across) - size(old.across))) > NEAR_PX
     return new.graded != old.graded or (new.graded and (grown or (new.kind, new.running) != (old.kind, old.running)))
+
+
+def _is_same(new: Mark, old: Mark) -> bool:
+    """To within a pixel."""
+    moved = max(abs(a - b) for a, b in zip((*new.along, *new.across), (*old.along, *old.across), strict=True))
+    return moved < 1 and new._replace(along=old.along, across=old.across) == old

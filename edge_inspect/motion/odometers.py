@@ -33,6 +33,8 @@ class Pictures(NamedTuple):
     link: Link
     view_px: int
     elapsed_s: float
+    interrupted: bool
+    """Frames were missing or not judged meanwhile."""
     changed: Callable[[], bool]
     """Whether the cloth in view is other cloth. It costs time."""
 
@@ -129,17 +131,16 @@ class FixedSpeed:
         halted_s, px_per_s = observation.halted_s - before_s, self._mm_per_s / mm_per_px
         lapse, running_px = pictures.elapsed_s > BRIEF_S, px_per_s * max(pictures.elapsed_s - halted_s, 0)
         if pictures.link == Link.MEASURED and not observation.still:
-            interrupted = lapse or halted_s or observation.after_outage or not observation.cloth
-            trusted = interrupted or self._stands(running_px, pictures.px)
+            trusted = lapse or halted_s or pictures.interrupted or self._stands(running_px, pictures.px)
             return Step(pictures.px if trusted else running_px)
         if not halted_s:
             return Step(running_px, Link.ESTIMATED if lapse else Link.MEASURED)
         if observation.cloth and not pictures.changed():
             return Step(0)
         # The relay may not be wired, and then the cloth runs on.
-        return (
-            Step(running_px, Link.LOST) if lapse else Step(running_px or px_per_s * pictures.elapsed_s, Link.ESTIMATED)
-        )
+        if lapse or pictures.interrupted:
+            return Step(running_px, Link.LOST)
+        return Step(running_px or px_per_s * pictures.elapsed_s, Link.ESTIMATED)
 
     def _stands(self, claimed_px: float, shown_px: float) -> bool:
         self._claimed_px, self._shown_px = self._claimed_px + claimed_px, self._shown_px + shown_px

@@ -65,7 +65,7 @@ class Witness:
         self._position = self._judged_at = self._previous_frame = machine.position
         self._recent, self._unseen_s = deque(maxlen=RECOVERY_TICKS), 0
         self._flaws, self._losses, self._unmeasured = defaultdict(TrueFlaw), 0, False
-        self._noted_losses = self._place_mm = 0
+        self._noted_losses, self._place_mm, self._began_in_lapse = 0, 0, False
         self._resting = deque([machine.position], maxlen=10)
         self._alarms, self._dismissed, self._stop, self._records = {}, set(), None, {}
 
@@ -137,8 +137,10 @@ class Witness:
         if camera and camera.fresh:
             self._resting.append(position)
         if judged:
-            if self._passed_from != self._previous_frame and abs(position - self._previous_frame) < VIEW:
-                self._passed_from = self._previous_frame  # a roll that began in an outage begins at the last frame
+            if self._began_in_lapse:  # if the frames overlap, the roll began at the earlier one
+                near = [at for at in (self._judged_at, self._previous_frame) if abs(position - at) < VIEW]
+                self._passed_from = near[0] if near else self._passed_from
+            self._began_in_lapse = False
             self._see(position, now_s, run.loop.status.along_mm)
             self._count_passed(position)
         pins = run.pins.active if run else {"stop": False, "fault": True}
@@ -184,7 +186,8 @@ class Witness:
     def end_roll(self):
         """Also when the program ends. What has only just passed belongs to the next roll."""
         if self._passed_from is not None:
-            self._count_passed(self._position if self._clock() - self._judged_s > REACTION_S else self._resting[-1])
+            self._began_in_lapse = self._clock() - self._judged_s > REACTION_S
+            self._count_passed(self._position if self._began_in_lapse else self._resting[-1])
 
     def _count_passed(self, position):
         """Cloth that went out and came back between two frames has not passed."""
