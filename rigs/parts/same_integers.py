@@ -95,7 +95,7 @@ def main() -> None:
             write(arguments.folder, case, arguments.size)
         return
     versions = f"Python {platform.python_version()}, numpy {np.__version__}, OpenCV {cv2.__version__}"
-    print(f"{platform.executable()}, {versions}", flush=True)
+    print(f"{platform.machine()}, {versions}", flush=True)
     sys.exit(sum(len(check(arguments.folder, case)) for case in arguments.only) > 0)
 
 
