@@ -63,13 +63,13 @@ class Picture:
     """Why calibration would refuse such a frame."""
 
 
-def measure(frame: Pixels, on_cloth: NDArray[np.bool_] | None = None, most_tiles: int = MAX_TILES) -> Picture:
+def measure(frame: Pixels, on_cloth: NDArray[np.bool_] | None = None, max_tiles: int = MAX_TILES) -> Picture:
     """`on_cloth` is a map of any size that covers the frame. Without it, the whole frame counts."""
     frame = frames.checked(frame)
     on_cloth = on_cloth if on_cloth is not None and on_cloth.any() else np.ones((1, 1), bool)
     greys = frames.grey(np.ascontiguousarray(frame[::STEP_PX, ::STEP_PX]))
     counted = cv2.resize(on_cloth.astype(np.uint8), greys.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    tiles = _tiles(frame, counted, most_tiles)
+    tiles = _tiles(frame, counted, max_tiles)
     greys = greys[counted >= counted.max()]
     clipped, tone = float(np.mean((greys == 0) | (greys == 255))), float(tiles.mean()) + 1
     spectrum = Spectrum(tiles)

@@ -115,7 +115,7 @@ def _with_means(model: Model, frames: Sequence[Pixels], place: Box, quiet: float
     bank = scorer.bank
     found: dict[Channel, list[Floats]] = {name: [] for name in bank.features}
     for frame in frames:
-        scorer.look(frame)
+        scorer.read(frame)
         for name, feature in bank.features.items():
             number = bank.channels.index(name)
             (plane, cells), reading = scorer.maps[number], scorer.readings[number].tolist()
@@ -161,7 +161,7 @@ def _scores(model: Model, frames: Sequence[Pixels], place: Box) -> Floats:
     """Each channel's highest score at the place."""
     scorer, scores = Scorer(model), []
     for frame in frames:
-        scorer.look(frame)
+        scorer.read(frame)
         scores.append(scorer.scores(place))
     return np.asarray(np.max(scores, axis=0))
 

@@ -42,10 +42,10 @@ class Faults(NamedTuple):
 def find_faults(halves: Sequence[tuple[Model, Sequence[Pixels]]], readings: Readings) -> dict[int, Faults]:
     """By the frame's number. `readings` are those of the halves."""
     scorers = [(Scorer(model.with_tables(_ANY_THRESHOLDS)), frames) for model, frames in halves]
-    looks = [(scorer, frame) for scorer, frames in scorers for frame in frames]
+    scored = [(scorer, frame) for scorer, frames in scorers for frame in frames]
     bases = np.maximum(readings.medians, readings.floors)  # so that only a local fault stands out
     rises = readings.peaks / bases - 1
-    usual = np.minimum(SLUB_ALLOWANCE * _usual_rises(looks, bases), _like_the_cleanest(rises))
+    usual = np.minimum(SLUB_ALLOWANCE * _usual_rises(scored, bases), _like_the_cleanest(rises))
     clean = readings._replace(
         peaks=np.minimum(readings.peaks, bases * (1 + usual)),
         highs=np.minimum(readings.highs, bases * (1 + _like_the_cleanest(readings.highs / bases - 1))),
@@ -53,7 +53,7 @@ def find_faults(halves: Sequence[tuple[Model, Sequence[Pixels]]], readings: Read
     spans = clean.fault_spans()
     scores, lenient = (rises / spans).max(axis=1), readings.oddness()
     faults = {
-        int(i): Faults(scores[i], lenient[i], _places(*looks[i], bases[i], spans)) for i in np.flatnonzero(scores > 1)
+        int(i): Faults(scores[i], lenient[i], _places(*scored[i], bases[i], spans)) for i in np.flatnonzero(scores > 1)
     }
     return faults | {int(i): Faults(np.inf, np.inf, []) for i in np.flatnonzero(_strange(readings.statistics))}
 
@@ -62,11 +62,11 @@ def _like_the_cleanest(rises: NDArray[np.floating]) -> Floats:
     return np.asarray(CLEANEST_ALLOWANCE * np.maximum(np.percentile(rises, CLEANEST_PERCENTILE, axis=0), 0))
 
 
-def _usual_rises(looks: Sequence[tuple[Scorer, Pixels]], bases: Floats) -> Floats:
+def _usual_rises(scored: Sequence[tuple[Scorer, Pixels]], bases: Floats) -> Floats:
     """How far each channel would peak in a frame without faults. Every frame may hold one, but few tiles do."""
     peaks = []
-    for scorer, frame in looks:
-        scorer.look(frame)
+    for scorer, frame in scored:
+        scorer.read(frame)
         peaks.append([_tile_peaks(cells) for _, cells in scorer.maps])
     usual = []
     for tiles, base in zip(np.swapaxes(peaks, 0, 1), bases.T, strict=True):
@@ -83,7 +83,7 @@ def _tile_peaks(cells: Cells) -> Cells:
 
 
 def _places(scorer: Scorer, frame: Pixels, bases: Floats, spans: Floats) -> list[Box]:
-    scorer.look(frame)
+    scorer.read(frame)
     readings = scorer.readings.astype(int)
     readings[:, channel.BASE], readings[:, channel.LIMIT] = bases, np.minimum(bases * (1 + spans), INT16_MAX)
     readings[:, channel.BASE] = np.minimum(readings[:, channel.BASE], readings[:, channel.LIMIT] - 1)

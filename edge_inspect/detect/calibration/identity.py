@@ -10,14 +10,14 @@ from edge_inspect.kernels.pitch import PITCHLESS
 from edge_inspect.kernels.planes import Cells
 
 MEANS = 10
-LEAST_PITCH_LIMIT = 0.4  # unrelated weaves give about 1; noise, soft focus and a few degrees of skew, under 0.3
+MIN_PITCH_LIMIT = 0.4  # unrelated weaves give about 1; noise, soft focus and a few degrees of skew, under 0.3
 PITCH_MARGIN = 3
 
 
 def learn_identity(readings: Readings, at_other_speeds: Readings) -> Tables:
     first, second = np.array_split(readings.pitches, 2)
     held_out = np.concatenate([_mismatches(first, _means(second)), _mismatches(second, _means(first))])
-    limit = max(PITCH_MARGIN * float(np.percentile(held_out, HIGH_PERCENTILE)), LEAST_PITCH_LIMIT)
+    limit = max(PITCH_MARGIN * float(np.percentile(held_out, HIGH_PERCENTILE)), MIN_PITCH_LIMIT)
     return Tables(
         statistics_means=np.vstack([_means(each.statistics) for each in (readings, at_other_speeds)]),
         pitch_means=np.vstack([_means(each.pitches) for each in (readings, at_other_speeds)]),

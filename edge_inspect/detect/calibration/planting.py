@@ -69,7 +69,7 @@ class Planting:
     def __init__(self, pairs: Sequence[tuple[Model, Sequence[Pixels]]]) -> None:
         each = [[(scorer, frame) for frame in frames] for model, frames in pairs for scorer in [Scorer(model)]]
         self._frames = [pair for turn in itertools.zip_longest(*each) for pair in turn if pair]
-        self._fewest_frames = len(pairs)
+        self._min_frames = len(pairs)
 
     def limits(self) -> DetectionLimits:
         return DetectionLimits(**{name: self._limit(fault) for name, fault in FAULTS.items()})
@@ -98,13 +98,13 @@ class Planting:
     def _scores(self, fault: Fault, rung: int) -> Floats:
         random = np.random.default_rng(rung)
         scores: list[float] = []
-        trials, first = itertools.count(), rung * self._fewest_frames
+        trials, first = itertools.count(), rung * self._min_frames
         for turn in range(4 * TRIALS):  # most places can be off the cloth
             scorer, frame = self._frames[(first + turn) % len(self._frames)]
             planted = frame.copy()
-            places = list(itertools.islice(_places(frame, random), TRIALS // self._fewest_frames))
+            places = list(itertools.islice(_places(frame, random), TRIALS // self._min_frames))
             boxes = [_plant(planted, fault.gains(fault.strengths[rung], next(trials)), x, y) for x, y in places]
-            scorer.look(planted)
+            scorer.read(planted)
             scores += scorer.highest([box for box in boxes if _inspected(scorer, box)])
             if len(scores) >= TRIALS:
                 break

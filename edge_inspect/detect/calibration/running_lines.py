@@ -22,10 +22,10 @@ SEGMENTS, STRETCHES = 8, 4  # a line is followed through up to four stretches of
 WINDOW_CELLS = 8
 WIDE_WEIGHT = 0.5  # cells of 8 px also see the shadows of folds
 DRIFT_CELLS = 5
-FEWEST_WINDOWS = 24
+MIN_WINDOWS = 24
 FIRST_COMPARED, SUSPECTS = 200, 48  # only the windows least like a sample are compared with all
 UNEVEN_SHARE = 0.6  # on even cloth, the 75th percentile is about this share of the 95th
-LEAST_NOVELTY = WINDOW_CELLS  # one count in each cell
+MIN_NOVELTY = WINDOW_CELLS  # one count in each cell
 # Good cloth reaches about 2.5, and the faintest line that a model reports about 5. Uneven cloth reaches more, but not
 # at one place.
 LINE_RATIO, BOLD_RATIO = 4, 10
@@ -83,7 +83,7 @@ def _strongest(cells: Cells, view: _View, copies: int) -> tuple[float, int]:
     cells, step_px = (cells, view.plane.step_x) if view.axis == "x" else (cells.T, view.plane.step_y)
     slits = np.where(cells == BLANK, np.float32("nan"), cells)[(cells != BLANK).any(axis=1)]
     columns = slits.shape[1] // view.width
-    if len(slits) < 2 or columns < WINDOW_CELLS + FEWEST_WINDOWS:
+    if len(slits) < 2 or columns < WINDOW_CELLS + MIN_WINDOWS:
         return 0, 0
     slits[:, [0, 1, -2, -1]] = np.nan  # mirrored threads mark the outermost
     length = min(SEGMENTS, len(slits) // 2)  # a spot must not fill them all
@@ -103,7 +103,7 @@ def _novelty(profile: Floats, copies: int) -> Floats:
     """
     windows = np.lib.stride_tricks.sliding_window_view(profile, WINDOW_CELLS)
     novelty, places = np.zeros(len(windows), np.float32), np.flatnonzero(np.isfinite(windows).all(axis=1))
-    if len(places) < FEWEST_WINDOWS:
+    if len(places) < MIN_WINDOWS:
         return novelty
     windows = windows[places] - windows[places].mean(axis=1, keepdims=True)
     squares = (windows**2).sum(axis=1)
@@ -119,8 +119,8 @@ def _novelty(profile: Floats, copies: int) -> Floats:
     roughly = likeness(every, np.random.default_rng(0).permutation(every)[:FIRST_COMPARED])
     suspects = np.argsort(-roughly)[:SUSPECTS]
     apart = np.ones(len(places), bool)
-    for _ in range(copies if len(places) > 2 * FEWEST_WINDOWS else 1):
+    for _ in range(copies if len(places) > 2 * MIN_WINDOWS else 1):
         apart &= np.abs(places - places[np.argmax(roughly * apart)]) > WINDOW_CELLS
     usual, high = np.percentile(roughly[apart], [75, 95])
-    novelty[places[suspects]] = likeness(suspects, every) / (max(usual, UNEVEN_SHARE * high) + LEAST_NOVELTY)
+    novelty[places[suspects]] = likeness(suspects, every) / (max(usual, UNEVEN_SHARE * high) + MIN_NOVELTY)
     return novelty

@@ -14,7 +14,7 @@ from edge_inspect.kernels.planes import BLANK, Plane
 
 
 class Scorer:
-    """The model needs its thresholds. Every answer is about the frame last given to `look`."""
+    """The model needs its thresholds. Every answer is about the frame last given to `read`."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.bank = model, model.feature_bank()
@@ -23,7 +23,7 @@ class Scorer:
         planes = [self.bank.maps[name] for name in self.bank.channels]
         self.maps = [(plane, self.executable.cells(plane)[0]) for plane in planes]
 
-    def look(self, frame: Pixels) -> None:
+    def read(self, frame: Pixels) -> None:
         self.executable.run(*kernel_inputs(frame, self.model))
 
     def scores(self, box: Box) -> Floats:

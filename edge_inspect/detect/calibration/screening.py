@@ -8,7 +8,7 @@ from typing import NamedTuple
 from edge_inspect.detect.calibration import quality
 from edge_inspect.detect.calibration.faults import Faults, find_faults
 from edge_inspect.detect.calibration.fitting import fit_halves, read_held_out
-from edge_inspect.detect.calibration.mending import MARGIN_PX, mended
+from edge_inspect.detect.calibration.inpainting import MARGIN_PX, inpainted
 from edge_inspect.detect.calibration.report import LeftOut
 from edge_inspect.detect.calibration.sample import Kept
 from edge_inspect.detect.calibration.thresholds import Readings
@@ -36,7 +36,7 @@ class Screened(NamedTuple):
 class _Candidate:
     kept: Kept
     pixels: Pixels | None
-    """Mended; None once the whole frame is out."""
+    """Inpainted; None once the whole frame is out."""
     places: list[Box] = field(default_factory=list)
     why: str = ""
     clearly: bool = False
@@ -44,7 +44,7 @@ class _Candidate:
     def leave_out(self, faults: Faults) -> None:
         assert self.pixels is not None
         seam_shows = any(new.overlaps(old.grown(MARGIN_PX)) for new in faults.places for old in self.places)
-        self.pixels = None if seam_shows else mended(self.pixels, faults.places)
+        self.pixels = None if seam_shows else inpainted(self.pixels, faults.places)
         self.places = [] if self.pixels is None else self.places + faults.places
         self.why = "holds a defect" if faults.places else "unlike the other frames"
         self.clearly |= faults.score > CLEAR_SCORE

@@ -39,8 +39,8 @@ class Readings(NamedTuple):
         return np.maximum(np.median(self.medians, axis=0), LOWEST_FLOOR)
 
     def bases(self, floors: Floats) -> Floats:
-        most_dulling = np.array([CHANNELS[name].most_dulling for name in self.channels], np.float32)
-        return np.clip(self.medians, floors, most_dulling * floors)
+        max_dulling = np.array([CHANNELS[name].max_dulling for name in self.channels], np.float32)
+        return np.clip(self.medians, floors, max_dulling * floors)
 
     def rises(self, floors: Floats) -> Floats:
         """How far each peak stands above its base, in bases. A larger frame has higher peaks."""
@@ -83,7 +83,7 @@ class Readings(NamedTuple):
         spread = (np.maximum(high, 1) ** NORMALISING_POWER - 1) / normal.inv_cdf(0.9)
         sigmas = np.array([-normal.inv_cdf(CHANCE_PER_FRAME / cells) for cells in self.cells])
         heights = (1 + sigmas * spread) ** (1 / NORMALISING_POWER)
-        least_limits = np.array([CHANNELS[name].least_limit for name in self.channels])
+        least_limits = np.array([CHANNELS[name].min_limit for name in self.channels])
         return np.asarray(np.maximum(heights, least_limits / self.floors) - 1)
 
 

@@ -68,7 +68,7 @@ def components(feature: Feature, cells: Cells, y: Cells, x: Cells) -> Floats:
     return windows.reshape(-1, size).astype(np.float32) @ masks.reshape(-1, size).T.astype(np.float32)
 
 
-def fit_whitening(feature: Feature, windows: Floats, most_means: int = PATTERN_MEANS) -> Cells:
+def fit_whitening(feature: Feature, windows: Floats, max_means: int = PATTERN_MEANS) -> Cells:
     """The table that `kernels.distance` describes. It has several class means only where they pay."""
     count = windows.shape[1]
     if len(windows) < 2 * MIN_CELLS:  # the zone hardly fits on the cloth: every distance is 0
@@ -77,13 +77,13 @@ def fit_whitening(feature: Feature, windows: Floats, most_means: int = PATTERN_M
     axis_spread = 2048 if count <= 2 else 1024  # few axes need finer steps
     means = np.ones((1, len(windows)), np.float32) @ windows / len(windows)  # many times faster than `mean`
     scatter = _scatter(windows - means)
-    floor = np.maximum(np.sqrt(np.diag(scatter)) * axis_spread / 16384, feature.least_spread) ** 2
+    floor = np.maximum(np.sqrt(np.diag(scatter)) * axis_spread / 16384, feature.min_spread) ** 2
     covariance = _covariance(scatter, groups, floor)
-    if most_means > 1 and count > 1:
-        several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], most_means)
+    if max_means > 1 and count > 1:
+        several, residuals = cluster(windows[:: -(-len(windows) // CLUSTERED_WINDOWS)], max_means)
         within = _covariance(_scatter(residuals), groups, floor)
         # Any cloud shrinks by up to 2 ln(means) in log volume when it is cut up. A pattern shrinks by more.
-        if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > 2 * math.log(most_means) + 1:
+        if np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(within)[1] > 2 * math.log(max_means) + 1:
             means, covariance = several, within
 
     spread = np.sqrt(np.diag(covariance))

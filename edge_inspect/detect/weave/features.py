@@ -36,11 +36,11 @@ class ChannelSettings(NamedTuple):
     margin: float
     """A multiple of what good cloth reaches. Small windows see the threads' own randomness, which calibration
     samples well. Slits and the weave also see the loom's and the line's speed, which change from roll to roll."""
-    least_limit: int
-    """About what randomness would reach if the cloth were as uneven as its feature's `least_spread`. Without it,
+    min_limit: int
+    """About what randomness would reach if the cloth were as uneven as its feature's `min_spread`. Without it,
     very even cloth would alarm on rounding and compression."""
     rows: Rows = Rows.STEADY
-    most_dulling: int = MAX_DULLING
+    max_dulling: int = MAX_DULLING
     """How many times its calibrated level a map's base may be."""
     slubs: float = 1
     """Thick places in good yarn show as lines. Calibration leaves out only those this many times over its limit."""
@@ -57,7 +57,7 @@ CHANNELS = {
     Channel.SPOT: ChannelSettings(1.7, 1200),
     Channel.PATCH: ChannelSettings(1.8, 900),
     # One stain fills so much of this small map that its median tells nothing of the cloth.
-    Channel.SHADE: ChannelSettings(2.3, 2000, most_dulling=1, since=2),
+    Channel.SHADE: ChannelSettings(2.3, 2000, max_dulling=1, since=2),
     Channel.WARP: ChannelSettings(2.3, 500),
     Channel.WEFT: ChannelSettings(3.1, 500, Rows.RAISED_IN_BANDS),
     Channel.WARP_LONG: ChannelSettings(3.8, 500, slubs=2, since=2),
@@ -82,7 +82,7 @@ class Feature(NamedTuple):
     source: Plane
     down: int = 1
     across: int = 1
-    least_spread: float = 3  # of a component, in counts
+    min_spread: float = 3  # of a component, in counts
 
 
 class FeatureBank:
@@ -212,19 +212,19 @@ class FeatureBank:
     def _shade(self, coarse: Plane) -> None:
         """Stains on coarse weaves and on checks: cells of 32 px are wider than the threads, and than most stripes."""
         zones = self.program.stand_out(self.program.halve(coarse), (0, 3), (1, 5))
-        self._judge(Channel.SHADE, Feature(zones, least_spread=SHADE_SPREAD))
+        self._judge(Channel.SHADE, Feature(zones, min_spread=SHADE_SPREAD))
 
     def _slants(self, detail: Plane) -> None:
         """Hairs and creases: how far the finest cells stand out along lines of 64 px, at any slant."""
         self.detail = detail
         for name, down in (Channel.SLANT_DOWN, True), (Channel.SLANT_ACROSS, False):
             if (gains := self._needed(self._tables.slant_gains.get(name), f"{name} gain")) is not None:
-                self._judge(name, Feature(self.program.slants(detail, gains, down=down), least_spread=1.5))
+                self._judge(name, Feature(self.program.slants(detail, gains, down=down), min_spread=1.5))
 
     def _streaks(self, tone_8: Plane) -> None:
         """A missing end in fine cloth: how far cells of 8 px stand out along 256 px of the warp."""
         segments = self.program.slits(self.program.stand_out(tone_8, (0, 2)), down=True)
-        self._judge(Channel.STREAK, Feature(self.program.zone_sums(segments, 4, 1), least_spread=4))
+        self._judge(Channel.STREAK, Feature(self.program.zone_sums(segments, 4, 1), min_spread=4))
 
     def _calm(self, tone: Plane) -> None:
         if (table := self._needed_since_2(self._tables.row_roughness, "row roughness")) is not None:
@@ -258,7 +258,7 @@ class FeatureBank:
         self._judge(Channel.WEAVE, Feature(weave))
         level = program.add_layers(weave)
         for name, reaches in (Channel.WEAVE_SPOT, (1, 3)), (Channel.WEAVE_PATCH, (1, 7)):
-            self._judge(name, Feature(program.stand_out(level, reaches), least_spread=1.5))
+            self._judge(name, Feature(program.stand_out(level, reaches), min_spread=1.5))
         self._judge(Channel.WEAVE_WIDE, Feature(program.zone_sums(weave, 4, 4)))
 
     def _hue(self) -> None:
@@ -267,7 +267,7 @@ class FeatureBank:
         self._level(LogPlane.HUE, hue)
         self._centre(LogPlane.HUE, hue, blindness.HUE)
         for name, zones in (Channel.HUE, hue), (Channel.HUE_WIDE, self.program.zone_sums(hue, 4, 4)):
-            self._judge(name, Feature(zones, least_spread=HUE_SPREAD))
+            self._judge(name, Feature(zones, min_spread=HUE_SPREAD))
 
     def _level(self, name: LogPlane, plane: Plane) -> None:
         self.levelled[name] = plane
@@ -309,7 +309,7 @@ class FeatureBank:
             if table is not None:
                 band = SPEED_BAND_PX // distances.step_y if rows == Rows.RAISED_IN_BANDS else 0
                 self.program.damp_rows(distances, table, patchy=rows == Rows.RAISED_IN_PATCHES, band=band)
-        self.program.read_channel(distances, settings, self._reading(name), CHANNELS[name].most_dulling)
+        self.program.read_channel(distances, settings, self._reading(name), CHANNELS[name].max_dulling)
 
     def _reading(self, name: Channel) -> Plane:
         return self.readings.part(self.channels.index(name))

@@ -17,7 +17,7 @@ MAX_SHARE = 0.25  # of a frame
 _UNUSABLE = -2  # below any correlation
 
 
-def mended(frame: Pixels, faults: Sequence[Box]) -> Pixels | None:
+def inpainted(frame: Pixels, faults: Sequence[Box]) -> Pixels | None:
     """None if too much of it is faulty."""
     frame, faulty = frame.copy(), np.zeros(frame.shape[:2], np.uint8)
     for fault in faults:
@@ -29,7 +29,7 @@ def mended(frame: Pixels, faults: Sequence[Box]) -> Pixels | None:
         place, around = frame[_region(box)], _region(box.grown(min(box.width, box.height) + SEARCH_PX))
         if (match := _best_match(place, frame[around], faulty[around])) is None:
             return None
-        place[:] = np.minimum(match * (_rim_level(place) + 1) / (_rim_level(match) + 1) + 0.5, 255)
+        place[:] = np.minimum(match * (_border_level(place) + 1) / (_border_level(match) + 1) + 0.5, 255)
     return frame
 
 
@@ -43,10 +43,10 @@ def _best_match(place: Pixels, around: Pixels, faulty: Pixels) -> Pixels | None:
     return around[y : y + height, x : x + width] if best > _UNUSABLE else None
 
 
-def _rim_level(place: Pixels) -> np.ndarray:
-    rim = np.ones(place.shape[:2], bool)
-    rim[MARGIN_PX // 2 : -MARGIN_PX // 2, MARGIN_PX // 2 : -MARGIN_PX // 2] = False
-    return np.asarray(place[rim].mean(axis=0))
+def _border_level(place: Pixels) -> np.ndarray:
+    border = np.ones(place.shape[:2], bool)
+    border[MARGIN_PX // 2 : -MARGIN_PX // 2, MARGIN_PX // 2 : -MARGIN_PX // 2] = False
+    return np.asarray(place[border].mean(axis=0))
 
 
 def _region(box: Box) -> tuple[slice, slice]:
