@@ -149,6 +149,8 @@ class MotionEstimator:
 
     def _find(self, seen: Spectrum, observation: Observation, elapsed_s: float) -> tuple[_Key, Match] | None:
         keys = [self._key] if self._key is self._last else [self._key, self._last]
+        if self._key and self._key.chain != self._chain == self._trusted_chain:
+            keys.reverse()  # the last frame is booked at its guessed place: going back would book its defects twice
         judged = self._judged
         if observation.cloth and judged and judged is not self._last:
             near = abs(self.position - judged.position) < seen.length_px
