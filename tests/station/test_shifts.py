@@ -26,6 +26,11 @@ def test_no_promise_is_broken(half):
     assert min(tally[name] for name in happened) >= 5
 
 
+@pytest.mark.parametrize("seed", [5225, 6515, 6666])
+def test_a_defect_in_the_first_frame_after_an_outage_is_graded_once(seed):
+    assert run_shift(seed)["defects"]
+
+
 def a_new_roll_forgets_the_outage(monkeypatch):
     begin = Ledger.begin_roll
 
