@@ -112,7 +112,7 @@ def _tilt(frames: Floats) -> Floats:
     step = max(min(frames.shape[1:]) // TILT_SAMPLES, 1)
     some = frames[:, ::step, ::step]
     _, y, x = places = np.nonzero(np.isfinite(some))
-    level, down, across = np.linalg.lstsq(np.column_stack([np.ones(len(y)), y, x]), some[places])[0]
+    level, down, across = np.linalg.lstsq(np.column_stack([np.ones(len(y)), y, x]), some[places], rcond=None)[0]
     rows, cols = np.ogrid[: frames.shape[1], : frames.shape[2]]
     return np.asarray(level + (down * rows + across * cols) / step, np.float32)
 
