@@ -50,6 +50,10 @@ def _before(reader: RollReader, last: LoggedRoll) -> list[Finding]:
 def _in_next_roll(along_mm: float, roll: Roll, following: Roll) -> float:
     """It began at the view's rear edge, which is the other edge if it runs the other way."""
     in_view_mm, last = along_mm - roll.position_mm, roll.stretches[-1].conditions if roll.stretches else None
-    if not (roll.direction and last and last.frame_size) or following.direction == roll.direction:
+    if not (last and last.frame_size):
         return in_view_mm
-    return last.frame_size[not roll.direction.along_x] * (last.mm_per_px or 1) - in_view_mm
+    if roll.direction and following.direction != roll.direction:
+        in_view_mm = last.frame_size[not roll.direction.along_x] * (last.mm_per_px or 1) - in_view_mm
+    first = following.stretches[0].conditions if following.stretches else last
+    corrected = first.frame_size == last.frame_size  # a correction of the scale stops at the roll's start
+    return in_view_mm * (first.mm_per_px or 1) / (last.mm_per_px or 1) if corrected else in_view_mm

@@ -115,7 +115,7 @@ class Camera(Source):
         (_, position, hidden), zoom, whole = self._shown, size[0] / WIDTH, Box(0, 0, *size)
         if hidden:
             return Result(Verdict.BLIND, 0, (0, 0), (), Reason.DARK if "dark" in hidden else Reason.NO_CLOTH, whole)
-        self.judged = position if self.fresh else None
+        self.judged, self.judged_size = position if self.fresh else None, size
         defects = []
         for flaw in self._machine.in_view(position):
             top, bottom = max(flaw.place - position, 0), min(flaw.place + FLAW_PX - position, VIEW)

@@ -67,6 +67,7 @@ class Witness:
         self._flaws, self._losses, self._unmeasured = defaultdict(TrueFlaw), 0, False
         self._noted_losses, self._place_mm, self._began_in_lapse = 0, 0, False
         self._resting = deque([machine.position], maxlen=10)
+        self._judged_places, self._judged_size = deque(maxlen=10), None
         self._alarms, self._dismissed, self._stop, self._records = {}, set(), None, {}
 
     # As a recorder, it hears events at once.
@@ -131,16 +132,21 @@ class Witness:
             self._learning_s = now_s
         if self._passed_from is None and camera and camera.fresh:
             self._passed_from = position
-            self._losses += self.may_lose or set(self._resting) != {position}  # it moved after its place was stored
+            # It moved after its place was stored, or had not been seen to rest.
+            self._losses += self.may_lose or {*self._resting, *self._judged_places} != {position}
             self._resting.append(position)
         self._previous_frame = self._resting[-1]
         if camera and camera.fresh:
             self._resting.append(position)
+            self._judged_places.append(camera.judged)
         if judged:
             if self._began_in_lapse:  # if the frames overlap, the roll began at the earlier one
                 near = [at for at in (self._judged_at, self._previous_frame) if abs(position - at) < VIEW]
                 self._passed_from = near[0] if near else self._passed_from
             self._began_in_lapse = False
+            # Pictures of two sizes cannot be matched.
+            self._losses += self._unmeasured and position != self._judged_at and self._judged_size != camera.judged_size
+            self._judged_size = camera.judged_size
             self._see(position, now_s, run.loop.status.along_mm)
             self._count_passed(position)
         pins = run.pins.active if run else {"stop": False, "fault": True}
