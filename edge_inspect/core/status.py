@@ -60,6 +60,8 @@ class Status:
     sensitivity: float = 1
     calibration: float | None = None
     """How far a calibration has come, from 0 to 1."""
+    damaged: int = 0
+    """Frames that arrived damaged, and were passed over."""
 
     @property
     def fault(self) -> bool:

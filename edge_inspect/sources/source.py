@@ -57,6 +57,7 @@ class Source(ABC):
     """A live source goes on whether or not it is read. A recording waits."""
     count: int | None = None
     dropped = 0
+    damaged = 0
     settings: Mapping[str, float] = MappingProxyType({})
     """What a camera is locked to, for the model to record."""
     ranges: Mapping[str, Range] = MappingProxyType({})

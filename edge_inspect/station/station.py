@@ -238,6 +238,7 @@ class Station:
             *((State.ENDED, "") if self._permit.ended else inspection.ledger.state),
             frames=self._frames,
             dropped=self._camera.dropped,
+            damaged=self._camera.damaged,
             defects=inspection.register.count,
             warn=now_s < self._warn_until_s,
             stop=self._permit.stop,
