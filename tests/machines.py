@@ -7,7 +7,6 @@ import numpy as np
 
 from edge_inspect import Inspector
 from edge_inspect.core.events import Alarm, Revision, Roll
-from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.inspection.roll_inspection import OpenRoll, RollInspection
 from edge_inspect.inspection.scales import Scales
@@ -55,8 +54,7 @@ def inspected(model, frames, settings=None, still=False, encoder=int, turns=list
     for i, frame in enumerate(frames):
         result = inspector.inspect(frame)
         observation = Observation(frame, i / RATE, None, still, frame=i, encoder_count=encoder())
-        judgement = Hindrance.blind(result.reason) if result.reason else result
-        record.add(i, record.inspection.see(observation, judgement, turns()))
+        record.add(i, record.inspection.see(observation, result, inspector, turns()))
         record.rolls.append(record.inspection.roll)
     record.add(None, record.inspection.end_roll())
     return record

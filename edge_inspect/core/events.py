@@ -32,11 +32,17 @@ class Finding:
     width_mm: float
     running: bool = False
     graded: bool = True
-    """False until it is known to be part of the cloth: it may be a hand."""
+    """False until it is known to be part of the cloth: it may be lint or a hand."""
     dismissed: bool = False
     """Someone looked, and it was good cloth. It is never graded again."""
     mm_per_px: float | None = None
     """The scale that it was measured with."""
+    withdrawn: bool = False
+    """Later frames showed good cloth at its place, so it is not graded."""
+
+    @property
+    def grading(self) -> tuple[bool, bool, bool]:
+        return self.graded, self.dismissed, self.withdrawn
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,8 @@ class Revision:
     finding: Finding
     picture: "Pixels | None" = field(default=None, compare=False, repr=False)
     """A better one, if there is any."""
+    regraded: bool = False
+    """It has entered the grade, or was taken out of it."""
 
 
 @dataclass(frozen=True, slots=True)

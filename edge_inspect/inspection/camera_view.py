@@ -8,10 +8,13 @@ from edge_inspect.core.direction import Direction
 from edge_inspect.core.events import Conditions, Finding, Stretch
 from edge_inspect.core.notices import Topic
 from edge_inspect.core.units import around, middle, size
+from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Box, Result
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.cloth_end import shows_cloth_end
-from edge_inspect.inspection.lapse import Window
+from edge_inspect.inspection.detection import JudgedFrame
+from edge_inspect.inspection.lapse import Hindrance, Window
+from edge_inspect.inspection.light.lighting import Lighting
 from edge_inspect.inspection.placement import Placement
 from edge_inspect.inspection.track import Mark
 from edge_inspect.inspection.tracking import Report, Tracker
@@ -40,9 +43,10 @@ class CameraView:
         self, travel: TravelSettings, strong_score: int, direction: Direction | None, *, tied: bool = True
     ) -> None:
         self.view: View | None = None
-        self.cloth_ends = False
+        self.cloth_ends = self.turned = False
+        """Of the latest frame. It has `turned` if the cloth proved to run along the picture's other axis."""
         self._travel, self._tracker, self._tied = Travel(travel, direction), Tracker(strong_score), tied
-        self.conditions = Conditions()
+        self.conditions, self._lighting = Conditions(), Lighting()
         self._placement = Placement((), self.conditions, 0, 0)
         self._width_px = self._time_s = self._trouble_until_s = 0.0
         self._trouble = ""
@@ -72,7 +76,7 @@ class CameraView:
     @property
     def notices(self) -> dict[Topic, str]:
         notices = {Topic.TRAVEL: self._trouble} if self._time_s < self._trouble_until_s else {}
-        if marks := self._tracker.lens:
+        if marks := self._tracker.lens.marks:
             box = marks[0].box
             notices[Topic.LENS] = f"Dirty lens: a mark at {box.x},{box.y} stays put while the cloth moves. Clean it."
         return notices
@@ -82,6 +86,7 @@ class CameraView:
         if conditions.fabric != self.conditions.fabric:
             self._travel.expect_other_cloth()
         self.conditions = conditions
+        self._tracker.untie()
         self._placement = Placement(stretches, conditions, self.view.position if self.view else 0, position_mm)
 
     def remember(self, it: Finding) -> int:
@@ -89,12 +94,13 @@ class CameraView:
         start, end = map(self._placement.px, around(it.along_mm, it.length_mm))
         scale = self._placement.scale_at(it.along_mm)
         across = around(it.across_mm / scale, it.width_mm / scale)
-        mark = Mark(0, it.kind, it.score, (start, end), across, it.running, it.graded or it.dismissed)
+        mark = Mark(0, it.kind, it.score, (start, end), across, it.running, it.graded or it.dismissed, it.withdrawn)
         return self._tracker.remember(mark)
 
     def follow(self, observation: Observation, result: Result | None) -> None:
         marks = self._tracker.marks(result.defects) if result else []
-        self.view = self._travel.advance(observation._replace(marks=marks), self._scale)
+        before, self.view = self.view, self._travel.advance(observation._replace(marks=marks), self._scale)
+        self.turned = before is not None and before.direction.along_x != self.view.direction.along_x
         self._time_s = observation.time_s
         if observation.cloth:
             self._width_px = size(self.view.spans(observation.cloth)[1])
@@ -103,11 +109,21 @@ class CameraView:
         if self._travel.trouble:
             self._trouble, self._trouble_until_s = self._travel.trouble, observation.time_s + TROUBLE_S
 
-    def track(self, frame: int, pixels: Pixels, result: Result) -> list[Sighted]:
+    def relight(self, pixels: Pixels, result: Result, detector: Detector) -> tuple[Pixels, Result | Hindrance]:
+        """After `follow`: the frame without its shadows and flicker, and its last judgement."""
+        assert self.view
+        pixels, judgement = self._lighting.judge(pixels, self.view, result, detector)
+        if isinstance(judgement, Hindrance) and not result.reason:  # travel has already counted from this frame
+            self._tied &= self.view.link != Link.LOST
+            self._tracker.drop_bands()
+        return pixels, judgement
+
+    def track(self, frame: int, pixels: Pixels, result: Result, detector: Detector) -> list[Sighted]:
         """After `follow`, for a frame that was judged."""
         assert self.view
         self._tied = True
-        return list(map(self._sighted, self._tracker.update(frame, pixels, result.defects, self.view)))
+        judged = JudgedFrame(frame, pixels, self.view, result.defects, result.score, detector.score_in)
+        return list(map(self._sighted, self._tracker.update(judged)))
 
     def skip(self) -> None:
         """A still that cannot be read is one view of cloth."""
@@ -131,6 +147,8 @@ class CameraView:
         scale = self._placement.scale_at(middle(along))
         place = middle(along), middle(mark.across) * scale, size(along), size(mark.across) * scale
         known_scale = self.conditions.mm_per_px and scale
-        finding = Finding(0, mark.kind, mark.score, *place, mark.running, mark.graded, mm_per_px=known_scale)
+        finding = Finding(
+            0, mark.kind, mark.score, *place, mark.running, mark.graded, mm_per_px=known_scale, withdrawn=mark.withdrawn
+        )
         frame, box = (detection.frame, detection.box) if detection else (0, Box(0, 0, 0, 0))
         return Sighted(mark.track, finding, report.first, frame, box, report.pixels)

@@ -1,16 +1,29 @@
 """One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
-from edge_inspect.core.units import Span, middle, size
+from edge_inspect.core.units import Span, apart, middle, size
 from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.frames import Pixels
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
 BORDER_PX = 16  # the detector is less sure this near to the frame's edge
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
+OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
 _TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
+
+
+class JudgedFrame(NamedTuple):
+    number: int
+    pixels: Pixels
+    view: View
+    defects: Sequence[Defect]
+    score: int
+    score_in: Callable[[Box], int]
+    """The highest score in a part of the frame. It costs time, and holds only until the next frame is judged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +60,11 @@ class Detection:
     def compact(self) -> bool:
         return size(self.inside) < self.view.length / 2
 
+    @property
+    def lengthwise(self) -> bool:
+        """A line or band along the travel, whose ends need not show that it moves."""
+        return not self.compact or (self.kind == Kind.WARP and not (self.whole and self.defect.score >= OUTLINED_SCORE))
+
     def is_where(self, other: "Detection") -> bool:
         """Whether the two are at the same place in the picture."""
         pairs = (self.inside, other.inside), (self.across, other.across)
@@ -55,8 +73,12 @@ class Detection:
     def moved_with_cloth(self, earlier: "Detection") -> bool:
         """Whether it kept nearer to the cloth than to the picture. If the frame cuts one end off, the other tells."""
         travel = abs(self.view.position - earlier.view.position)
-        if not self.compact and not earlier.compact:
-            return True
         if self.whole and earlier.whole:
             return abs(middle(self.along) - middle(earlier.along)) < travel / 2
         return any(abs(now - then) < travel / 2 for now, then in zip(self.along, earlier.along, strict=True))
+
+
+def shows(view: View, along: Span) -> bool:
+    """Whether a view gives a fair look at a place on the cloth."""
+    inner = view.position + BORDER_PX, view.position + view.length - BORDER_PX
+    return -apart(along, inner) >= min(size(along), view.length / 2) - 1

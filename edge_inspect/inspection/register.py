@@ -81,9 +81,9 @@ class DefectRegister:
         track = next((track for track, it in self._own.items() if it.number == number), None)
         if track is None or number not in self.frames:
             raise InspectError(f"defect {number} is not among the latest, whose frames are kept.")
-        self._own[track] = finding = replace(self._own[track], graded=False, dismissed=True)
+        self._own[track] = finding = replace(self._own[track], graded=False, dismissed=True, withdrawn=False)
         self._rules.judge(finding)
-        return Outcome([Correction(f"Defect {number} was marked as good cloth."), Revision(finding)])
+        return Outcome([Correction(f"Defect {number} was marked as good cloth."), Revision(finding, regraded=True)])
 
     def rescale(self, rescaling: Rescaling) -> None:
         self._own = {track: rescaling.finding(it) for track, it in self._own.items()}
@@ -97,9 +97,11 @@ class DefectRegister:
                 return None
             finding = _beyond(finding, earlier)
         if known := self._own.pop(track, None):
-            finding = replace(finding, number=known.number, graded=finding.graded and not known.dismissed)
-            self._own[track] = finding = replace(finding, dismissed=known.dismissed)
-            return Revision(finding, self._keep(finding.number, sighted.pixels, sighted.box))
+            if known.dismissed:
+                finding = replace(finding, graded=False, dismissed=True, withdrawn=False)
+            self._own[track] = finding = replace(finding, number=known.number)
+            picture = self._keep(finding.number, sighted.pixels, sighted.box)
+            return Revision(finding, picture, regraded=finding.grading != known.grading)
         if not (sighted.first or finding.graded):  # it had its alarm in the last roll, and may still be a hand
             return None
         self.count += 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from edge_inspect.core.events import Conditions, Correction, Finding, Gap, Roll
 from edge_inspect.core.notices import Topic
 from edge_inspect.core.units import Size, middle, size
+from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Result
 from edge_inspect.inspection.camera_view import CameraView
 from edge_inspect.inspection.coverage import Coverage
@@ -105,15 +106,16 @@ class RollInspection:
         self._fabric = fabric
         self._place(self._position_mm)
 
-    def see(self, observation: Observation, judgement: Result | Hindrance, turns_s: Sequence[float] = ()) -> Outcome:
-        """Take in a frame. One that was not judged still tells of the travel. `turns_s` are the knitter's sensor's."""
-        result = judgement if isinstance(judgement, Result) else None
-        outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]))
-        camera, before_mm = self._camera, self._position_mm
-        assert camera
-        before = camera.view
-        camera.follow(observation._replace(cloth=result.cloth if result else None), result)
-        self._mark_turns(turns_s, observation.time_s, before_mm)
+    def see(
+        self, observation: Observation, result: Result, detector: Detector, turns_s: Sequence[float] = ()
+    ) -> Outcome:
+        """Take in a frame, and what the detector made of it."""
+        outcome, camera = self._follow(observation, None if result.reason else result, turns_s)
+        pixels, judgement = (
+            (observation.pixels, result) if observation.still else camera.relight(observation.pixels, result, detector)
+        )
+        if isinstance(judgement, Result) and judgement.reason:
+            judgement = Hindrance.blind(judgement.reason)
         if isinstance(judgement, Hindrance):
             self.ledger.miss(observation.time_s, judgement, camera.window)
             return outcome
@@ -122,11 +124,17 @@ class RollInspection:
         window = camera.window
         assert window
         covered = self.ledger.see(observation.time_s, window)
-        if before and camera.view and before.direction.along_x != camera.view.direction.along_x:
+        if camera.turned:
             self.ledger.coverage.set_width(window.width_mm)
-        sightings = camera.track(observation.frame or 0, observation.pixels, judgement)
-        entered = self.register.enter(sightings, size(window.along), observation.pixels)
+        sightings = camera.track(observation.frame or 0, pixels, judgement, detector)
+        entered = self.register.enter(sightings, size(window.along), pixels)
         return replace(entered, events=[*outcome.events, *entered.events, *covered])
+
+    def pass_by(self, observation: Observation, hindrance: Hindrance, turns_s: Sequence[float] = ()) -> Outcome:
+        """A frame that no detector looked at still tells of the travel."""
+        outcome, camera = self._follow(observation, None, turns_s)
+        self.ledger.miss(observation.time_s, hindrance, camera.window)
+        return outcome
 
     def skip_still(self, time_s: float, hindrance: Hindrance) -> None:
         if self._camera:
@@ -165,6 +173,17 @@ class RollInspection:
     @property
     def _window(self) -> Window | None:
         return self._camera.window if self._camera else None
+
+    def _follow(
+        self, observation: Observation, result: Result | None, turns_s: Sequence[float]
+    ) -> tuple[Outcome, CameraView]:
+        """`turns_s` are the knitter's sensor's."""
+        outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]))
+        camera, before_mm = self._camera, self._position_mm
+        assert camera
+        camera.follow(observation._replace(cloth=result.cloth if result else None), result)
+        self._mark_turns(turns_s, observation.time_s, before_mm)
+        return outcome, camera
 
     def _fit_camera(self, frame_size: Size) -> Outcome:
         """Frames of another size are another camera's, as far as travel and tracks go."""

@@ -8,13 +8,14 @@ from edge_inspect.core.units import Span, apart, middle, size, union
 from edge_inspect.detect.result import Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import BORDER_PX, Detection
+from edge_inspect.inspection.hold import Hold, keeps_lane
 
 NEAR_PX = 12  # boxes of one defect lie this close: it is the detector's finest window
-DECISIVE_TRAVEL_PX = 12  # the travel that tells moving with the cloth from staying put
 DRIFT_SHARE = 0.005  # of the travel since the last detection: how far the measured position can be off
 MAX_SIDEWAYS_DRIFT_PX = 2 * NEAR_PX
 SPANNING_SHARE = 0.9  # of the view: a defect this long is a running one
 LINE_RATIO = 3  # of length to width
+WITHDRAWING_LOOKS = 3
 # A box that is this much wider, and not this much stronger, has taken in a neighbour.
 MERGED_WIDER_PX, MERGED_STRONGER = 3 * BORDER_PX, 1.5
 
@@ -25,7 +26,7 @@ class Belief(Enum):
     TENTATIVE = auto()
     """It has not been seen to move, and may be a hand or lint."""
     TRAVELLING = auto()
-    """It moves with the cloth, but is weak and has been missed too often."""
+    """It moves with the cloth, but is too weak or too new to be graded."""
     PRESUMED = auto()
     """It has not been seen to move, but could not wait for that."""
     CONFIRMED = auto()
@@ -58,7 +59,9 @@ class Origin(Enum):
     ENTERED = auto()
     """It came into view with the cloth."""
     APPEARED = auto()
-    """It showed on cloth that was already in view."""
+    """It showed on cloth that was already in view, where it may have been just too faint."""
+    LANDED = auto()
+    """It showed on cloth that had just been seen clean."""
 
 
 class Mark(NamedTuple):
@@ -71,6 +74,7 @@ class Mark(NamedTuple):
     across: Span
     running: bool
     graded: bool
+    withdrawn: bool = False
 
 
 @dataclass(eq=False)
@@ -83,14 +87,26 @@ class Track:
     belief: Belief = Belief.TENTATIVE
     extent: Extent = Extent.PARTIAL
     origin: Origin = Origin.ENTERED
+    first: Detection | None = None
     last: Detection | None = None
-    anchor: Detection | None = None
-    """The detection that motion is judged against."""
+    hold: Hold | None = None
+    came_s: float = 0
+    """When it came to lie on the cloth."""
+    loose: bool = False
+    """It was seen to move over the cloth."""
+    in_lane: bool = True
+    """It has kept its first place across the cloth."""
+    resting: Detection | None = None
+    """Its first detection at its present place in the picture."""
+    tied: bool = False
+    """Since its last detection, the travel was measured and the frames were judged alike: it would show again."""
     seen_at_px: float = 0
     """The travel in both directions up to the last detection."""
     detections: int = 0
-    clean_frames: int = 0
-    """Frames since the last detection, or just before the first, that showed its place well and nothing there."""
+    misses: int = 0
+    """Frames that showed its place well and no detection there, from just before the first. An alarm clears them."""
+    clean_looks: int = 0
+    """Frames since the last detection in which its place scored well under the threshold."""
     unseen: int = 0
     twin: "Track | None" = None
     """A track at the same place in an earlier picture."""
@@ -107,7 +123,8 @@ class Track:
     @property
     def mark(self) -> Mark:
         running = self.extent == Extent.RUNNING
-        return Mark(self.number, self.kind, self.score, self.along, self.across, running, self.belief.graded)
+        graded, withdrawn = self.belief.graded, self.clean_looks >= WITHDRAWING_LOOKS
+        return Mark(self.number, self.kind, self.score, self.along, self.across, running, graded, withdrawn)
 
     def distance(self, detection: Detection, travelled_px: float) -> float | None:
         """How far a detection is from this track on the cloth; None if it cannot be the same defect."""
@@ -122,24 +139,50 @@ class Track:
 
     def see(self, detection: Detection, travelled_px: float) -> None:
         again = self.last is not None and self.last.frame == detection.frame
-        self._judge_motion(detection)
+        if not again:
+            self._judge_motion(detection)
         # What shows on standing cloth may be a hand, and must not change a known defect.
         if (not self.belief.graded or detection.view.moving) and not self._took_in_neighbour(detection):
             self._measure(detection, again)
         if not again:
             self.last, self.detections = detection, self.detections + 1
-        self.seen_at_px, self.unseen = travelled_px, 0
+        self.seen_at_px, self.unseen, self.clean_looks, self.tied = travelled_px, 0, 0, True
+
+    def jump(self, detection: Detection, origin: Origin, travelled_px: float) -> None:
+        """It has turned up at another place on the cloth."""
+        self._let_go(detection)
+        self.origin, self.misses = origin, int(origin != Origin.ENTERED)
+        self.see(detection, travelled_px)
+
+    def clear(self) -> None:
+        """A frame has shown good cloth at its place."""
+        self.clean_looks += 1
+        if self.clean_looks == WITHDRAWING_LOOKS:
+            self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
+
+    def turn(self, last: Detection) -> None:
+        """Its last detection, now that the cloth has shown which way it runs."""
+        self.first = self.last = self.resting = last
+        self.hold, self.loose, self.in_lane = Hold.at(last), False, True
+        self.along, self.across, self.kind = last.along, last.across, last.kind
 
     def _judge_motion(self, detection: Detection) -> None:
-        anchor = self.anchor
-        if anchor is None or not detection.view.moving:
-            self.anchor = detection
-        elif (
-            abs(detection.view.position - anchor.view.position) >= DECISIVE_TRAVEL_PX
-            and detection.moved_with_cloth(anchor)
-            and apart(detection.across, anchor.across) <= 0
-        ):
+        self.first = self.first or detection
+        self.in_lane &= keeps_lane(self.first, detection)
+        self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
+        if self.hold:
+            self.hold.add(detection)
+            if self.hold.slipped and not self.belief.graded:
+                self._let_go(detection)
+        if self.hold is None or self.hold.slipped:
+            self.hold = Hold.at(detection)
+        if self.hold.travelled:
             self.belief = self.belief.once_moved()
+
+    def _let_go(self, detection: Detection) -> None:
+        self.loose |= self.tied and detection.view.measured
+        self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
+        self.came_s = detection.view.time_s
 
     def _took_in_neighbour(self, detection: Detection) -> bool:
         """The neighbour must still get its own alarm."""

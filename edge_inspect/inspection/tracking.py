@@ -1,26 +1,31 @@
 """From the boxes in one camera's frames to one track for each mark on the cloth."""
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from edge_inspect.core.direction import Direction
-from edge_inspect.core.units import Span, apart, size
-from edge_inspect.detect.result import Box, Defect
+from edge_inspect.core.units import apart, around, middle, size
+from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
-from edge_inspect.inspection.detection import BORDER_PX, Detection
-from edge_inspect.inspection.track import DECISIVE_TRAVEL_PX, NEAR_PX, Belief, Extent, Mark, Origin, Track
-from edge_inspect.motion.observation import View
+from edge_inspect.inspection import admission
+from edge_inspect.inspection.detection import Detection, JudgedFrame, shows
+from edge_inspect.inspection.hold import ALONG_SHARE, COUNTED_SHARE, DECISIVE_TRAVEL_PX
+from edge_inspect.inspection.lens import LensMarks
+from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
+from edge_inspect.kernels.channel import THRESHOLD
+from edge_inspect.motion.observation import Link, View
 
 REMEMBERED = 2000
 MAX_PER_FRAME = 32
-BRISK_PX = 2  # a frame: slower cloth can wait to see a mark move with it
-FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
-LENS_TRAVEL_PX, LENS_DETECTIONS = 2 * DECISIVE_TRAVEL_PX, 3
-LENS_CLEAN_VIEWS = 2
+LENS_TRAVEL_PX, LENS_S = 2 * DECISIVE_TRAVEL_PX, 0.5
 RECENT_FRAMES, GONE_FRAMES = 5, 30
+CLEAN_SCORE, CLEAN_RATIO = 0.6 * THRESHOLD, 2  # good cloth scores under the one, and this many times under a mark
+MIN_FLIGHT_PX, FLIGHT_SHARE = 64, 0.25  # of the view: how far lint flies from one detection to the next
+TIED_TRAVEL_PX = 2 * NEAR_PX / DRIFT_SHARE  # after more travel, a defect's place is too unsure to call it clean
 
 
 class Report(NamedTuple):
@@ -35,17 +40,13 @@ class Report(NamedTuple):
 
 class Tracker:
     def __init__(self, strong_score: int) -> None:
+        self.lens = LensMarks()
         self._strong_score, self._numbers = strong_score, itertools.count(1)
         self._near: list[Track] = []
         self._past: deque[Track] = deque(maxlen=REMEMBERED)
-        self._lens: list[tuple[Detection, float]] = []
         self._view: View | None = None
-        self._travelled_px = 0.0
-
-    @property
-    def lens(self) -> list[Detection]:
-        """Marks that stay put while the cloth moves."""
-        return [mark for mark, _ in self._lens]
+        self._last_score = 0
+        self._travelled_px, self._untied_at_px = 0.0, -math.inf
 
     def remember(self, mark: Mark) -> int:
         """Take over a defect that has had its alarm. Returns its track's number."""
@@ -56,27 +57,35 @@ class Tracker:
         """The boxes of those that are not known to be on the lens."""
         view = self._view or View(Direction.UP, 0, 0)
         detections = [Detection.of(0, defect, view) for defect in defects[:MAX_PER_FRAME]]
-        return [each.box for each in detections if not any(each.is_where(mark) for mark in self.lens)]
+        return [each.box for each in detections if not self.lens.explains(each)]
 
-    def update(self, frame: int, pixels: Pixels, defects: Sequence[Defect], view: View) -> list[Report]:
-        """Take in a frame that was judged."""
-        if self._view and self._view.direction != view.direction:
-            self._turn(self._view, replace(view, position=view.judged_position))
-        elif self._view:
-            self._travelled_px += abs(view.position - self._view.position)
+    def untie(self) -> None:
+        """From now on, a known mark can fail to show although it is there."""
+        for track in [*self._near, *self._lately_passed()]:
+            track.tied = False
+        self._untied_at_px = self._travelled_px
+
+    def drop_bands(self) -> None:
+        """What was taken for large marks, and has not gone with the cloth, was light."""
+        self._near = [it for it in self._near if it.belief != Belief.TENTATIVE or it.kind == Kind.SPOT]
+
+    def update(self, frame: JudgedFrame) -> list[Report]:
+        view = frame.view
+        self._follow(view)
+        detections = [Detection.of(frame.number, defect, view) for defect in frame.defects[:MAX_PER_FRAME]]
+        on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
+        unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
-            track.unseen += 1
-        detections = [Detection.of(frame, defect, view) for defect in defects[:MAX_PER_FRAME]]
-        for detection in [each for each in detections if not (self._is_lens(each) or self._match(each))]:
-            self._adopt(detection)
+            if track.unseen and view.measured and shows(view, track.along):
+                self._look_for(track, frame, detections)
+        for detection in unknown:
+            self._adopt(detection, frame.pixels)
         reports = []
         for track in [track for track in self._near if track.unseen == 0]:
-            reports += self._seen(track, pixels, view)
+            reports += self._seen(track, frame.pixels, view)
         for track in [track for track in self._near if track.unseen]:
             reports += self._missed(track, view)
-        cleaned_px = self._travelled_px - LENS_CLEAN_VIEWS * view.length
-        self._lens = [(mark, seen_px) for mark, seen_px in self._lens if seen_px > cleaned_px]
-        self._view = view
+        self._view, self._last_score = view, frame.score
         return reports
 
     def settle(self) -> list[Report]:
@@ -87,23 +96,37 @@ class Tracker:
             reports += self._conclude(track, with_cloth=track.detections == 1 or in_view)
         return reports
 
+    def _follow(self, view: View) -> None:
+        if self._view and self._view.direction != view.direction:
+            self._turn(self._view, replace(view, position=view.judged_position))
+        elif self._view:
+            self._travelled_px += abs(view.position - self._view.position)
+        if not view.measured or view.link != Link.MEASURED:
+            self.untie()
+        for track in [track for track in self._lately_passed() if track.tied and shows(view, track.along)]:
+            self._recall(track)
+        for track in self._near:
+            track.unseen += 1
+
+    def _lately_passed(self) -> list[Track]:
+        since_px = max(self._travelled_px - TIED_TRAVEL_PX, self._untied_at_px)
+        return list(itertools.takewhile(lambda track: track.seen_at_px >= since_px, reversed(self._past)))
+
+    def _recall(self, track: Track) -> None:
+        self._past.remove(track)
+        self._near.append(track)
+
     def _turn(self, old: View, new: View) -> None:
         """The cloth has only just shown which way it runs. Both views are of the last judged frame."""
         for track in [*self._near, *self._past]:
             if track.last and track in self._near and not track.unseen:
-                track.last = track.anchor = last = Detection.of(track.last.frame, track.last.defect, new)
-                track.along, track.across, track.kind = last.along, last.across, last.kind
-            elif old.direction.along_x == new.direction.along_x:
+                track.turn(Detection.of(track.last.frame, track.last.defect, new))
+                continue
+            track.tied, track.hold, track.resting = False, None, None
+            if old.direction.along_x == new.direction.along_x:
                 mirror = old.position + new.position + new.length
-                track.along, track.anchor = (mirror - track.along[1], mirror - track.along[0]), None
+                track.along = mirror - track.along[1], mirror - track.along[0]
         self._view = new
-
-    def _is_lens(self, detection: Detection) -> bool:
-        for i, (mark, _) in enumerate(self._lens):
-            if detection.compact and detection.is_where(mark):
-                self._lens[i] = (mark, self._travelled_px)
-                return True
-        return False
 
     def _match(self, detection: Detection) -> bool:
         for tracks in self._near, self._past:
@@ -111,59 +134,83 @@ class Tracker:
             if fits:
                 track, _ = min(fits, key=lambda fit: (fit[0].reported is None, fit[1]))
                 if tracks is self._past:
-                    self._past.remove(track)
-                    self._near.append(track)
+                    self._recall(track)
                 track.see(detection, self._travelled_px)
-                track.clean_frames = 0 if track.reported else track.clean_frames
+                track.misses = 0 if track.reported else track.misses
                 return True
         return False
 
-    def _adopt(self, detection: Detection) -> None:
-        loose = [track for track in self._near if not track.belief.moved and 0 < track.unseen <= RECENT_FRAMES]
-        hand = next((track for track in loose if track.reported and not track.belief.graded), None)
-        if hand and not detection.view.moving:
-            hand.see(detection, self._travelled_px)
+    def _look_for(self, track: Track, frame: JudgedFrame, detections: list[Detection]) -> None:
+        """The frame shows a mark's place well, and not the mark."""
+        track.misses += 1
+        track.pixels = None
+        if not (track.tied and track.last):
+            return
+        view, drift = frame.view, DRIFT_SHARE * (self._travelled_px - track.seen_at_px)
+        if track.score >= self._strong_score and not track.belief.graded:
+            if not any(apart(it.along, track.along) < 0 and apart(it.across, track.across) < 0 for it in detections):
+                track.clear()
+        elif (track.reported or track.belief.moved) and size(track.along) < view.length and drift < 2 * NEAR_PX:
+            moved = min(abs(view.position - track.last.view.position), view.length)
+            play = 2 * (NEAR_PX + drift + view.slack + (COUNTED_SHARE if view.slack else ALONG_SHARE) * moved)
+            along = around(middle(track.along) - view.position, size(track.along) + play)
+            place = view.box(along, around(middle(track.across), size(track.across) + play))
+            clean = min(CLEAN_SCORE, track.score / CLEAN_RATIO)
+            if frame.score < clean or frame.score_in(place) < clean:
+                track.clear()
+
+    def _adopt(self, detection: Detection, pixels: Pixels) -> None:
+        origin = self._origin(detection)
+        missing = [track for track in self._near if 0 < track.unseen <= RECENT_FRAMES]
+        flights = [(px, i) for i, track in enumerate(missing) if (px := _flight_px(track, detection)) is not None]
+        if flights:
+            track = missing[min(flights)[1]]
+            track.jump(detection, origin, self._travelled_px)
+            track.pixels = pixels
             return
         track = Track(next(self._numbers), detection.along, detection.across, detection.kind, detection.defect.score)
         track.see(detection, self._travelled_px)
-        known = detection.view.measured or not detection.view.step
-        shown = known and self._view is not None and _shows(self._view, detection.along)
-        track.clean_frames = int(shown)
-        if shown or (self._view is not None and not detection.view.moving):
-            track.origin = Origin.APPEARED
-        if detection.compact:
-            track.twin = next((other for other in loose if other.last and detection.is_where(other.last)), None)
+        track.origin, track.came_s = origin, detection.view.time_s
+        track.misses = int(self._was_shown(detection))
+        if detection.compact and not detection.lengthwise:
+            twins = (it for it in missing if not it.belief.moved and it.last and detection.is_where(it.last))
+            track.twin = next(twins, None)
         self._near.append(track)
 
+    def _was_shown(self, detection: Detection) -> bool:
+        known = detection.view.measured or not detection.view.step
+        return known and self._view is not None and shows(self._view, detection.along)
+
+    def _origin(self, detection: Detection) -> Origin:
+        if self._was_shown(detection):
+            sudden = detection.defect.score >= CLEAN_RATIO * min(self._last_score, THRESHOLD)
+            return Origin.LANDED if sudden and self._untied_at_px < self._travelled_px else Origin.APPEARED
+        return Origin.APPEARED if self._view and not detection.view.moving else Origin.ENTERED
+
     def _seen(self, track: Track, pixels: Pixels, view: View) -> list[Report]:
-        if self._stays_put(track):
+        if _stays_put(track):
             return self._blame_lens(track)
-        strong = track.score >= self._strong_score
-        convincing = strong or track.extent == Extent.RUNNING or track.detections > track.clean_frames
-        fresh = view.moving and not track.clean_frames and track.detections == 1 and not track.twin
-        last_chance = abs(view.step) > FEW_LOOKS_SHARE * view.length and not _shows(
-            replace(view, position=view.position + view.step), track.along
-        )
-        if (track.belief.moved and convincing) or (fresh and abs(view.step) >= BRISK_PX and (strong or last_chance)):
+        if admission.has_proved_itself(track, view, self._strong_score) or admission.gets_no_second_look(track, view):
             track.belief = track.belief.once_graded()
-        standing = not view.moving and track.detections > 1
+        elif not track.belief.graded and admission.has_crossed_the_view(track):
+            track.belief, track.tied = Belief.CONFIRMED, False
         if track.reported is None or (track.extent == Extent.WHOLE and track.pixels is not None):
             track.pixels = pixels
-        if track.reported or track.belief.graded or standing or (strong and not track.twin):
-            return self._report(track)
-        return []
+        strong = track.score >= self._strong_score and not track.twin
+        standing = not view.moving and track.detections > 1
+        worth_alarm = strong or standing or track.belief.graded or admission.is_convincing(track, self._strong_score)
+        return self._report(track) if track.reported or worth_alarm else []
 
     def _missed(self, track: Track, view: View) -> list[Report]:
-        if view.measured and _shows(view, track.along):
-            track.clean_frames += 1
-            track.pixels = None
         if apart(track.along, (view.position, view.position + view.length)) > -1:
             awaited = any(other.twin is track and other.unseen == 0 for other in self._near)
             return [] if awaited else self._leave(track)
-        gone = not track.belief.graded and track.clean_frames > GONE_FRAMES
+        if admission.has_proved_itself(track, view, self._strong_score):
+            track.belief = track.belief.once_graded()
+        gone = not track.belief.graded and track.misses > GONE_FRAMES
         if gone and (track.score >= self._strong_score or not track.reported):
             self._near.remove(track)
-        return []
+        return self._report(track) if track.reported or track.belief.graded else []
 
     def _leave(self, track: Track) -> list[Report]:
         self._near.remove(track)
@@ -174,24 +221,13 @@ class Tracker:
         return reports
 
     def _conclude(self, track: Track, *, with_cloth: bool) -> list[Report]:
-        """A detection that no later frame could confirm or refute is reported."""
-        if with_cloth and not track.clean_frames:
+        if admission.counts_unconfirmed(track, self._strong_score, with_cloth=with_cloth):
             track.belief = track.belief.once_graded()
         return self._report(track, final=True) if track.reported or track.belief.graded else []
 
-    def _stays_put(self, track: Track) -> bool:
-        if track.belief.moved or not (track.last and track.anchor and track.last.compact):
-            return False
-        if track.twin and track.twin.twin:
-            return True
-        first = track.twin.anchor if track.twin and track.twin.anchor else track.anchor
-        detections = track.detections + (track.twin.detections if track.twin else 0)
-        travel = abs(track.last.view.position - first.view.position)
-        return detections >= LENS_DETECTIONS and travel >= LENS_TRAVEL_PX and track.last.is_where(first)
-
     def _blame_lens(self, track: Track) -> list[Report]:
         assert track.last
-        self._lens.append((track.last, self._travelled_px))
+        self.lens.add(track.last, self._travelled_px)
         reports = []
         link: Track | None = track
         while link:
@@ -216,15 +252,31 @@ class Tracker:
         return [Report(mark, False, track.last, better)]
 
 
-def _shows(view: View, along: Span) -> bool:
-    """Whether a view gives a fair look at a place on the cloth."""
-    inner = view.position + BORDER_PX, view.position + view.length - BORDER_PX
-    return -apart(along, inner) >= min(size(along), view.length / 2) - 1
+def _flight_px(track: Track, detection: Detection) -> float | None:
+    """How far in the picture a mark that has left its place flew, if it is this detection."""
+    last, view = track.last, detection.view
+    if not last or track.belief.graded:
+        return None
+    left = (
+        track.loose or track.origin == Origin.LANDED or track.clean_looks or (track.misses and not track.belief.moved)
+    )
+    hand = not view.moving and track.reported is not None and not track.belief.moved
+    px = math.hypot(max(apart(last.inside, detection.inside), 0), max(apart(last.across, detection.across), 0))
+    return px if hand or (left and px <= max(MIN_FLIGHT_PX, FLIGHT_SHARE * view.length)) else None
+
+
+def _stays_put(track: Track) -> bool:
+    last, resting = track.last, track.resting
+    if track.belief.moved or not (last and resting) or last.lengthwise:
+        return False
+    travel, rest_s = abs(last.view.position - resting.view.position), last.view.time_s - resting.view.time_s
+    return bool(track.twin and track.twin.twin) or (travel >= LENS_TRAVEL_PX and rest_s >= LENS_S)
 
 
 def _differs(new: Mark, old: Mark) -> bool:
     grown = max(abs(size(new.along) - size(old.along)), abs(size(new.across) - size(old.across))) > NEAR_PX
-    return new.graded != old.graded or (new.graded and (grown or (new.kind, new.running) != (old.kind, old.running)))
+    changed = new.graded and (grown or (new.kind, new.running) != (old.kind, old.running))
+    return changed or (new.graded, new.withdrawn) != (old.graded, old.withdrawn)
 
 
 def _is_same(new: Mark, old: Mark) -> bool:

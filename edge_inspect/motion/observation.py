@@ -59,6 +59,14 @@ class View:
     link: Link = Link.MEASURED
     judged_position: float = 0
     """That of the last judged frame. It changes if the cloth turns out to run another way."""
+    time_s: float = 0
+    mm_per_px: float = 1
+
+    def box(self, along: Span, across: Span) -> Box:
+        """The reverse of `spans`."""
+        along = along if self.direction.sign > 0 else (self.length - along[1], self.length - along[0])
+        x, y = (along, across) if self.direction.along_x else (across, along)
+        return Box(round(x[0]), round(y[0]), round(x[1] - x[0]), round(y[1] - y[0]))
 
     def spans(self, box: Box) -> tuple[Span, Span]:
         """A box along the view, from its rear edge, and across it."""

@@ -51,7 +51,7 @@ class Travel:
                 if observation.cloth and step.link == Link.MEASURED and not observation.still:
                     step = self._contradiction.check(step, pictures)
         self._position, self.trouble, self._previous = self._judged_position + step.px, step.trouble, observation
-        view = self._view(observation, step, self._position - before)
+        view = self._view(observation, step, self._position - before, mm_per_px)
         if observation.cloth:
             self._judged_s, self._judged_position = observation.time_s, self._position
             self._judged_at = {each.along_x: each.position for each in self._estimators}
@@ -82,14 +82,24 @@ class Travel:
     def _estimator(self) -> MotionEstimator:
         return next(each for each in self._estimators if each.along_x == self._direction.along_x)
 
-    def _view(self, observation: Observation, step: Step, step_px: float) -> View:
+    def _view(self, observation: Observation, step: Step, step_px: float, mm_per_px: float) -> View:
         by, length = self._settings.by, observation.pixels.shape[self._direction.along_x]
         measured = self._estimator.measured if by == "pictures" else step.link == Link.MEASURED
         moving = self._is_moving(observation.time_s) or (not measured and step_px != 0) or by == "frames"
         slack = abs(step_px) / 2 if self._odometer or not measured else 0
         slack = slack if slack < MAX_SLACK_SHARE * length else 0
         return View(
-            self._direction, self._position, length, step_px, moving, measured, slack, step.link, self._judged_position
+            self._direction,
+            self._position,
+            length,
+            step_px,
+            moving,
+            measured,
+            slack,
+            step.link,
+            self._judged_position,
+            observation.time_s,
+            mm_per_px,
         )
 
     def _adjoining(self, observation: Observation) -> Step:

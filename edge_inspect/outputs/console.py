@@ -46,6 +46,8 @@ class Console(Queued):
                     f"DEFECT {finding.number}: {finding.kind} at {_length(finding.along_mm, finding.mm_per_px)}, score "
                     f"{finding.score} (frame {frame}, {box.width}x{box.height} px at {box.x},{box.y})"
                 ]
+            case Revision(finding, regraded=True) if finding.withdrawn:
+                return [f"withdrawn: defect {finding.number}. Later frames show good cloth at its place."]
             case Gap(start_mm, end_mm, reason, length_known):
                 end = _length(end_mm, self._mm_per_px) if length_known else "an unknown place"
                 return [f"gap: {_length(start_mm, self._mm_per_px)} to {end} not seen ({reason})"]

@@ -51,6 +51,8 @@ class Backlog:
             self.mark_loss(stamp)
             return
         jpeg = earlier and earlier.jpeg
+        if earlier and isinstance(record, Revision) and isinstance(earlier.record, Revision):
+            record = replace(record, regraded=record.regraded or earlier.record.regraded)
         if isinstance(record, Alarm | Revision) and record.picture is not None:
             jpeg = cv2.imencode(".jpg", record.picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
             record = replace(record, picture=None)

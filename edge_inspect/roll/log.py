@@ -90,7 +90,7 @@ class Log(Queued):
                 if last is None or _turning_points(event) != _turning_points(last):
                     return Interest.URGENT
                 return Interest.NONE if event == last else Interest.LAZY
-            case Revision(finding) if finding.running:
+            case Revision(finding, regraded=False) if finding.running:
                 return Interest.LAZY
             case Reinspected() | Gap(length_known=True):
                 return Interest.LAZY

@@ -18,7 +18,7 @@ from edge_inspect.roll.tally import is_kept_up, read_unsaved
 
 CUT_SHORT = "the log lacks its last records"
 _ROLLS = "SELECT *, (SELECT coalesce(max(number), 0) FROM defects WHERE roll = rolls.number) AS logged FROM rolls"
-_MAPPED = "number, kind, score, along_mm, across_mm, length_mm, width_mm, running, graded"
+_MAPPED = "number, kind, score, along_mm, across_mm, length_mm, width_mm, running, graded, withdrawn"
 
 
 class Stamp(NamedTuple):
@@ -57,14 +57,19 @@ class LoggedState:
 
 @dataclass(frozen=True)
 class Entry:
-    """A defect, or without one the end of a roll."""
+    """A defect, a change in whether it is graded, or without a defect the end of a roll."""
 
     sequence: int
     roll: LoggedRoll
     defect: LoggedDefect | None
+    revised: bool = False
+    revisions: int = 0
+    """In the whole log, up to this entry and with it."""
 
     @property
     def id(self) -> str:
+        if self.defect and self.revised:
+            return f"{self.defect.id}-{self.revisions}"
         return self.defect.id if self.defect else self.roll.roll.id
 
 
@@ -128,12 +133,13 @@ class RollReader:
         ]
 
     def journal(self, after: int = 0, limit: int = 100) -> list[Entry]:
-        """Defects and ends of rolls in the order in which they came. Sequence numbers only ever rise."""
+        """The entries in the order in which they came. Sequence numbers only ever rise."""
         entries = []
-        for sequence, number, defect in self._rows("SELECT * FROM journal WHERE sequence > ? LIMIT ?", after, limit):
-            for roll in map(self._roll, self._rows(f"{_ROLLS} WHERE number = ?", number)):
-                rows = self._rows("SELECT * FROM defects WHERE roll = ? AND number = ?", number, defect)
-                entries.append(Entry(sequence, roll, _defect(roll, rows[0]) if rows else None))
+        for row in self._rows("SELECT * FROM journal WHERE sequence > ? LIMIT ?", after, limit):
+            for roll in map(self._roll, self._rows(f"{_ROLLS} WHERE number = ?", row["roll"])):
+                rows = self._rows("SELECT * FROM defects WHERE roll = ? AND number = ?", row["roll"], row["defect"])
+                defect = _defect(roll, rows[0]) if rows else None
+                entries.append(Entry(row["sequence"], roll, defect, bool(row["revised"]), row["revisions"]))
         return entries
 
     def close(self) -> None:

@@ -44,7 +44,9 @@ def _csv(summary: Summary) -> str:
     note += f"{grade.verdict}, {grade.per_100} points per 100 square {grade.unit}s" if grade else "no grade"
     whole = {"length": summary.length, "width": summary.width, "points": grade and grade.points, "time": summary.began}
     rows: list[dict[str, object]] = [{"record": "roll", **whole, "note": note}]
-    rows += [{"record": "defect", **dataclasses.asdict(defect)} for defect in summary.defects]
+    rows += [
+        {"record": "defect", **dataclasses.asdict(it), "note": "withdrawn" * it.withdrawn} for it in summary.defects
+    ]
     rows += [
         {
             "record": "gap",

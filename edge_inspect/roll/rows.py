@@ -66,8 +66,8 @@ class RollRows:
                 if entry.jpeg:
                     picture = self._number, finding.number, entry.jpeg
                     self._database.execute("REPLACE INTO pictures VALUES (?, ?, ?)", picture)
-                if isinstance(record, Alarm):
-                    self._add("journal", {"defect": finding.number})
+                if isinstance(record, Alarm) or record.regraded:
+                    self._journal(finding.number, revised=isinstance(record, Revision))
             case Gap():
                 self._write_gap(record)
             case Reinspected():
@@ -90,6 +90,11 @@ class RollRows:
         known = dataclasses.asdict(finding)
         update = ", ".join(f"{column} = :{column}" for column in known)
         self._add("defects", {**known, "camera": ONLY_CAMERA, **stamp._asdict()}, f"ON CONFLICT DO UPDATE SET {update}")
+
+    def _journal(self, defect: int, *, revised: bool) -> None:
+        query = "UPDATE outbox SET revisions = revisions + ? RETURNING revisions"
+        ((revisions,),) = self._database.execute(query, [revised]).fetchall()
+        self._add("journal", {"defect": defect, "revised": revised, "revisions": revisions})
 
     def _write_gap(self, gap: Gap) -> None:
         self._add("gaps", {**dataclasses.asdict(gap), "camera": ONLY_CAMERA})
@@ -124,7 +129,9 @@ class RollRows:
         return self._database.execute(query, dict(row)).lastrowid or 0
 
     def _end(self, which: str) -> None:
-        self._database.execute(f"INSERT INTO journal (roll) SELECT number FROM rolls WHERE {which}")
+        self._database.execute(
+            f"INSERT INTO journal (roll, revisions) SELECT number, revisions FROM rolls, outbox WHERE {which}"
+        )
         self._database.execute(f"UPDATE rolls SET ended = TRUE WHERE {which}")
 
 

@@ -54,8 +54,8 @@ _FORMAT_2_TABLES = """
         roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, number INTEGER NOT NULL, camera TEXT NOT NULL,
         kind TEXT NOT NULL, score INTEGER NOT NULL, along_mm REAL NOT NULL, across_mm REAL NOT NULL,
         length_mm REAL NOT NULL, width_mm REAL NOT NULL, running INTEGER NOT NULL, graded INTEGER NOT NULL,
-        dismissed INTEGER NOT NULL, mm_per_px REAL, time REAL NOT NULL, clock_set INTEGER NOT NULL,
-        PRIMARY KEY (roll, number)
+        dismissed INTEGER NOT NULL, withdrawn INTEGER NOT NULL, mm_per_px REAL, time REAL NOT NULL,
+        clock_set INTEGER NOT NULL, PRIMARY KEY (roll, number)
     ) WITHOUT ROWID;
     CREATE TABLE gaps_2 (
         roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, camera TEXT NOT NULL, start_mm REAL NOT NULL,
@@ -86,7 +86,7 @@ _FROM_FORMAT_1 = {
         FROM main.rolls AS r WHERE end_px > start_px""",
     "defects": f"""SELECT roll, it.number, '' AS camera, kind, score, along_px {_MM} AS along_mm,
         across_px {_MM} AS across_mm, length_px {_MM} AS length_mm, it.width_px {_MM} AS width_mm, running, graded,
-        0 AS dismissed, mm_per_px, it.time, it.clock_set FROM main.defects {_OF_ROLL}""",
+        0 AS dismissed, 0 AS withdrawn, mm_per_px, it.time, it.clock_set FROM main.defects {_OF_ROLL}""",
     "gaps": f"""SELECT roll, '' AS camera, it.start_px {_MM} AS start_mm, it.end_px {_MM} AS end_mm, reason,
         it.start_px < it.end_px AS length_known FROM main.gaps {_OF_ROLL}""",
     "states": f"""SELECT it.rowid AS sequence, roll, state, reason, stop, notices, along_px {_MM} AS along_mm,
@@ -98,6 +98,8 @@ _FORMAT_2 = "".join(
         _FORMAT_2_TABLES,
         *(f"INSERT INTO {table}_2 {rows};" for table, rows in _FROM_FORMAT_1.items()),
         *(f"DROP TABLE IF EXISTS {table}; ALTER TABLE {table}_2 RENAME TO {table};" for table in _FROM_FORMAT_1),
+        "ALTER TABLE journal ADD revised INTEGER NOT NULL DEFAULT 0;",
+        *(f"ALTER TABLE {table} ADD revisions INTEGER NOT NULL DEFAULT 0;" for table in ("journal", "outbox")),
         "CREATE INDEX gaps_of_roll ON gaps (roll, end_mm);",
         *(f"CREATE INDEX {table}_of_roll ON {table} (roll);" for table in ("stretches", "states", "corrections")),
     ]
@@ -105,5 +107,6 @@ _FORMAT_2 = "".join(
 
 STEPS = [_FORMAT_1, _FORMAT_2]
 """Step n takes a log from format n to n + 1."""
-VIEWS = {1: "".join(f"CREATE TEMP VIEW {table} AS {rows};" for table, rows in _FROM_FORMAT_1.items())}
+_JOURNAL_1 = {"journal": "SELECT *, 0 AS revised, 0 AS revisions FROM main.journal"}
+VIEWS = {1: "".join(f"CREATE TEMP VIEW {table} AS {rows};" for table, rows in (_FROM_FORMAT_1 | _JOURNAL_1).items())}
 """For each older format, what makes it read like the newest, with no change to its file."""

@@ -35,6 +35,7 @@ class DefectLine:
     graded: bool
     points: int | None
     time: str
+    withdrawn: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,16 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
         sizes = place(it.along_mm), round(it.across_mm, 1), round(it.length_mm, 1), round(it.width_mm, 1)
         score = points(it, grading) if roll.mm_per_px else None
         return DefectLine(
-            defect.id, it.number, it.kind, it.score, *sizes, it.running, it.graded, score, str(defect.found)
+            defect.id,
+            it.number,
+            it.kind,
+            it.score,
+            *sizes,
+            it.running,
+            it.graded,
+            score,
+            str(defect.found),
+            it.withdrawn,
         )
 
     def stretch_line(it: Conditions, alike: list[Stretch]) -> StretchLine:

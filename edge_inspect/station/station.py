@@ -96,7 +96,10 @@ class Station:
             halted_s=self._permit.halted_s(now_s) if live else 0,
             after_outage=live and self._inspection.ledger.outage,
         )
-        self._act(self._inspection.see(observation, self._judgement(result), turns_s), now_s)
+        if result and (detector := self._fabrics.active.detector):
+            self._act(self._inspection.see(observation, result, detector, turns_s), now_s)
+        else:
+            self._act(self._inspection.pass_by(observation, self._hindrance(), turns_s), now_s)
         self._freezes.note_step(self._inspection.step_px)
         self._fabrics.offer(frame.pixels)
         return result
@@ -163,10 +166,8 @@ class Station:
         except InspectError as error:
             raise UnsuitedFrameError(f"{frame.name}: {error}") from error
 
-    def _judgement(self, result: Result | None) -> Result | Hindrance:
+    def _hindrance(self) -> Hindrance:
         active = self._fabrics.active
-        if result:
-            return Hindrance.blind(result.reason) if result.reason else result
         if self._fabrics.calibrating:
             return Hindrance(State.CALIBRATING)
         if active.adjusted and active.detector:

@@ -61,7 +61,10 @@ class Jobs(FabricJobs):
                 future.set_exception(error)
 
     def activate(self, name, model, sensitivity=1):
-        detector = SimpleNamespace(inspect=lambda pixels: self.camera.judge(pixels, (model.width, model.height)))
+        detector = SimpleNamespace(
+            inspect=lambda pixels: self.camera.judge(pixels, (model.width, model.height)),
+            score_in=lambda place: self.camera.score_in(place),
+        )
         return ActiveFabric(name, sensitivity, model, detector, setup_for(model))
 
     def load(self, name, sensitivity):

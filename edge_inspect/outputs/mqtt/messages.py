@@ -38,10 +38,14 @@ class Messages:
         return self._message("state", {"healthy": False, "state": state, "may_run": False})._replace(retain=True)
 
     def entry(self, entry: Entry, reader: RollReader) -> Message:
+        if entry.defect and entry.revised:
+            counted = {"id": entry.id, "sequence": entry.revisions, "defect_id": entry.defect.id}
+            return self._message("revision", counted | _defect(entry, entry.defect))
         topic, reported = (
             ("defect", _defect(entry, entry.defect)) if entry.defect else ("roll", self._roll(entry, reader))
         )
-        return self._message(topic, {"id": entry.id, "sequence": entry.sequence, **reported})
+        # Revisions have their own count, so that a reader who does not take them sees no hole.
+        return self._message(topic, {"id": entry.id, "sequence": entry.sequence - entry.revisions, **reported})
 
     def _roll(self, entry: Entry, reader: RollReader) -> dict[str, Any]:
         summary = summarise(reader, entry.roll, self._grading)

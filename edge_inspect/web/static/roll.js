@@ -36,8 +36,8 @@ async function load() {
   const [news, response] = await Promise.all([get(path), request(`${path}/defects`, {}, 30000)]);
   const tag = response.headers.get("ETag");
   if (tag !== loaded.tag) {
-    defects = (await response.json()).map(([number, kind, score, along, across, length, width, running, graded]) => (
-      { number, kind, score, along, across, length, width, running, graded }
+    defects = (await response.json()).map(([number, kind, score, along, across, length, width, running, graded, withdrawn]) => (
+      { number, kind, score, along, across, length, width, running, graded, withdrawn }
     ));
   }
   if (news.id !== roll?.id) {
@@ -49,13 +49,13 @@ async function load() {
   const [start, end] = [places.reduce((a, b) => Math.min(a, b)), places.reduce((a, b) => Math.max(a, b))];
   const across = defects.reduce((most, it) => Math.max(most, it.across), news.width || 1);
   roll = { ...news, start, end: Math.max(end, state.along), across, ungraded: defects.filter((it) => !it.graded).length };
-  loaded = { tag, atMs: performance.now() };
+  loaded = { tag, atMs: performance.now(), stop: state.stop };
   draw();
 }
 
 async function follow() {
   if (!state?.roll_id || $("[data-tab=roll]").hidden) return;
-  const behind = roll?.id !== state.roll_id || roll.defects !== state.defects;
+  const behind = roll?.id !== state.roll_id || roll.defects !== state.defects || loaded.stop !== state.stop;
   if (!behind && performance.now() - loaded.atMs < REFRESH_MS) return;
   await load().catch((error) => write("#map-hint", `The map is behind. ${explain(error)}`));
 }
@@ -68,7 +68,7 @@ function card(defect) {
     { className: defect.graded ? "" : "ungraded", onclick: () => open(defect) },
     element("img", { src: pictureOf(defect), alt: "", loading: "lazy" }),
     title,
-    element("small", {}, defect.graded ? place(defect) : "not graded"),
+    element("small", {}, defect.graded ? place(defect) : defect.withdrawn ? "withdrawn" : "not graded"),
   );
 }
 
@@ -96,7 +96,8 @@ function open(defect) {
     `At ${place(defect)}, ${size(defect.length)} × ${size(defect.width)} ${roll.mm_per_px ? "mm" : "px"}.`,
     `Score ${defect.score}; the alarm is at 1000.`,
     defect.running ? "It runs along the cloth." : "",
-    defect.graded ? "" : "It is not graded: it was called good, or has not moved with the cloth.",
+    defect.withdrawn ? "It is withdrawn: later frames showed good cloth at its place." : "",
+    defect.graded || defect.withdrawn ? "" : "It is not graded: it was called good, or has not moved with the cloth for long enough.",
   ];
   const query = `?roll=${roll.id}`;
   write("#defect h2", `Defect ${defect.number}: ${defect.kind}`);

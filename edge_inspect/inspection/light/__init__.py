@@ -1,0 +1,1 @@
+"""Telling light from cloth: shadows and flicker do not move with it."""

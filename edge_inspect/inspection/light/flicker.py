@@ -1,0 +1,126 @@
+"""The bands that a flickering lamp gives under a rolling shutter: a ripple of the rows' tone, which leaves the cloth.
+
+Only that one ripple is taken out, so a bar in the cloth stays.
+"""
+
+import functools
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect.frames import Pixels
+from edge_inspect.inspection.light.overlap import PlacedFrame, log_tone, shared
+
+Tones = NDArray[np.float64]
+
+SAMPLES, LANES = 160, 7  # down and across the frame
+CYCLES = np.arange(0.8, SAMPLES / 8, 0.02)  # in a frame's height
+DRIFT_CYCLES = 0.3  # a part of the frame gives the frequency only to within this
+HARMONICS = 3
+MIN_RIPPLE = 0.007  # these three are spreads of the rows' log tone
+STEADY_CHANGE = 0.012
+RIPPLE_SHARE, PURE_SHARE = 0.7, 0.9  # of a profile's variance, in one sine
+SURE_CYCLES = 2  # fewer can be one shadow
+OWN_RATIO = 2  # over the ripple that good cloth has of itself, as stripes do
+
+
+class Ripple(NamedTuple):
+    cycles: float
+    spread: float
+    share: float
+
+
+class Flicker:
+    def __init__(self) -> None:
+        self.cycles: float | None = None
+        """Set while the lamp is known to flicker."""
+        self.good: Pixels | None = None
+        """The last frame that had no bands."""
+
+    def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame) -> Tones | None:
+        """The light of each row, as a logarithm."""
+        tones = row_tones(frame.pixels)
+        if self.cycles is None and earlier:
+            self.cycles = self._prove(earlier, frame, tones)
+        if self.cycles and (ripple := _strongest(tones, self.cycles)).spread >= MIN_RIPPLE:
+            return _fitted(tones, ripple.cycles)
+        self.cycles = None
+        return None
+
+    def _prove(self, earlier: PlacedFrame, frame: PlacedFrame, tones: Tones) -> float | None:
+        change = tone_change(earlier, frame)
+        ripple = _strongest(change, None)
+        cycles = ripple.cycles * len(tones) / len(change)
+        if ripple.spread < STEADY_CHANGE or ripple.share < RIPPLE_SHARE:
+            return None
+        now = _strongest(tones, cycles)
+        own = _strongest(row_tones(self.good), cycles).spread if self.good is not None else 0
+        plausible = now.cycles >= SURE_CYCLES or min(now.share, ripple.share) > PURE_SHARE
+        return now.cycles if plausible and now.spread > OWN_RATIO * own else None
+
+
+def looks_like_flicker(pixels: Pixels) -> bool:
+    """One frame cannot tell it from bars in the cloth."""
+    ripple = _strongest(row_tones(pixels), None)
+    return ripple.spread >= MIN_RIPPLE and ripple.share > RIPPLE_SHARE
+
+
+def is_steady(earlier: PlacedFrame, frame: PlacedFrame) -> bool:
+    """Whether each row of cloth has kept its tone."""
+    return float(np.std(_detrended(_sampled(tone_change(earlier, frame))))) < STEADY_CHANGE
+
+
+def row_tones(pixels: Pixels) -> Tones:
+    """The median of several lanes, so that a hole or a stain has no say."""
+    lanes = log_tone(pixels, (LANES, len(pixels)))
+    return np.asarray(np.median(lanes - lanes.mean(axis=0), axis=1), float)
+
+
+def tone_change(earlier: PlacedFrame, frame: PlacedFrame) -> Tones:
+    (height, width), (x, y) = frame.pixels.shape[:2], frame.shift_since(earlier)
+    (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
+    return row_tones(frame.pixels[rows, columns]) - row_tones(earlier.pixels[rows_then, columns_then])
+
+
+def _strongest(tones: Tones, near_cycles: float | None) -> Ripple:
+    profile = _detrended(_sampled(tones))
+    energies = np.square(_waves() @ profile).sum(axis=1)
+    if near_cycles:
+        energies *= np.abs(CYCLES - near_cycles) <= DRIFT_CYCLES
+    best = int(energies.argmax())
+    return Ripple(CYCLES[best], (energies[best] / SAMPLES) ** 0.5, energies[best] / (profile @ profile or 1))
+
+
+def _fitted(tones: Tones, cycles: float) -> Tones:
+    phases = 2 * np.pi * cycles * np.outer(_places(len(tones)), np.arange(1, HARMONICS + 1))
+    waves = np.hstack([np.sin(phases), np.cos(phases)])
+    weights = np.linalg.lstsq(np.hstack([waves, _trends(len(tones))]), tones, rcond=None)[0]
+    return np.asarray(waves @ weights[: 2 * HARMONICS])
+
+
+def _sampled(tones: Tones) -> Tones:
+    return np.asarray(cv2.resize(tones[:, None], (1, SAMPLES), interpolation=cv2.INTER_AREA), float).ravel()
+
+
+def _places(count: int) -> Tones:
+    return (np.arange(count) + 0.5) / count - 0.5
+
+
+def _trends(count: int) -> Tones:
+    """The lamp's own falloff, as orthonormal columns."""
+    return np.asarray(np.linalg.qr(np.vander(_places(count), 3))[0], float)
+
+
+def _detrended(samples: Tones) -> Tones:
+    trends = _trends(SAMPLES)
+    return np.asarray(samples - samples @ trends @ trends.T)
+
+
+@functools.cache
+def _waves() -> Tones:
+    """A sine and a cosine for each of CYCLES, orthonormal: one is odd, and the other even."""
+    phases = 2 * np.pi * np.outer(CYCLES, _places(SAMPLES))
+    waves = _detrended(np.stack([np.sin(phases), np.cos(phases)], axis=1))
+    return np.asarray(waves / np.linalg.norm(waves, axis=2, keepdims=True))

@@ -1,0 +1,36 @@
+"""Two frames of the same cloth, laid over each other."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge_inspect.frames import Pixels
+from edge_inspect.motion.observation import View
+from edge_inspect.phase_correlation import Floats
+
+
+class PlacedFrame(NamedTuple):
+    pixels: Pixels
+    view: View
+
+    def shift_since(self, earlier: "PlacedFrame") -> tuple[int, int]:
+        """How far the cloth has moved towards x and y = 0."""
+        px = round(self.view.direction.sign * (self.view.position - earlier.view.position))
+        return (px, 0) if self.view.direction.along_x else (0, px)
+
+
+def shared(length: int, shift: int) -> tuple[slice, slice]:
+    """Where the same cloth lies in the earlier and in the later frame, along one axis."""
+    return slice(max(shift, 0), length + min(shift, 0)), slice(max(-shift, 0), length - max(shift, 0))
+
+
+def log_tone(pixels: Pixels, size: tuple[int, int]) -> Floats:
+    cells = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    return np.asarray(np.log(1 + (cells.mean(axis=2) if cells.ndim == 3 else cells)), np.float32)
+
+
+def relit(pixels: Pixels, light: Floats) -> Pixels:
+    """The frame under even light. `light` is a logarithm, at any size."""
+    gain = cv2.resize(np.exp(-light), pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+    return np.asarray(cv2.multiply(pixels, cv2.merge([gain] * 3) if pixels.ndim == 3 else gain, dtype=cv2.CV_8U))
