@@ -2,7 +2,10 @@
 
 from typing import Protocol
 
-from edge_inspect.detect.result import Box, Result
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect.detect.result import Result
 from edge_inspect.frames import Pixels
 
 
@@ -10,5 +13,5 @@ class Detector(Protocol):
     def inspect(self, frame: Pixels) -> Result:
         """A frame's whole judgement. Raises InspectError if the frame does not suit the model."""
 
-    def score_in(self, place: Box) -> int:
-        """The last frame's highest score in a part of it."""
+    def heat(self) -> NDArray[np.int16]:
+        """The last frame's scores, one for each HEAT_CELL_PX square."""

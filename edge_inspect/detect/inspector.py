@@ -84,12 +84,6 @@ class Inspector:
             np.maximum(heat, placed, out=heat)
         return np.minimum(heat, np.iinfo(np.int16).max).astype(np.int16)
 
-    def score_in(self, place: Box) -> int:
-        """The last frame's highest score in a part of it."""
-        left, top = max(place.x, 0) // HEAT_CELL_PX, max(place.y, 0) // HEAT_CELL_PX
-        right, bottom = (max(-(-px // HEAT_CELL_PX), 0) for px in (place.x + place.width, place.y + place.height))
-        return int(self.heat()[top:bottom, left:right].max(initial=0))
-
     def _cloth(self) -> Box:
         if not self._edges:
             return self._whole

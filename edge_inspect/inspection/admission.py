@@ -6,7 +6,7 @@ from edge_inspect.core.units import middle
 from edge_inspect.inspection.detection import BORDER_PX, shows
 from edge_inspect.inspection.hold import SWING_S
 from edge_inspect.inspection.track import Extent, Origin, Track
-from edge_inspect.motion.observation import View
+from edge_inspect.motion.observation import Link, View
 
 RIDING_S = 5  # lint that has landed is often blown off sooner
 FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
@@ -23,6 +23,8 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     """For a mark that is still in view."""
     if not (track.hold and is_convincing(track, strong_score)):
         return False
+    if track.shaded:
+        return view.time_s - track.came_s >= RIDING_S
     if not track.hold.latest.compact:
         return not track.loose or track.hold.seconds >= SWING_S
     if track.origin == Origin.LANDED:
@@ -31,8 +33,14 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
 
 
 def gets_no_second_look(track: Track, view: View) -> bool:
-    """For a mark that this frame shows."""
-    fresh = view.moving and track.detections == 1 and not track.misses and not track.twin
+    """For a mark that this frame shows. Where the step is a mere guess, the next frame may still show it again."""
+    fresh = (
+        view.moving
+        and view.link != Link.LOST
+        and track.detections == 1
+        and not track.misses
+        and not (track.twin or track.shaded)
+    )
     following = replace(view, position=view.position + view.step)
     return fresh and abs(view.step) > FEW_LOOKS_SHARE * view.length and not shows(following, track.along)
 
@@ -53,7 +61,6 @@ def has_crossed_the_view(track: Track) -> bool:
 
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
-    doubted = track.loose or track.origin == Origin.LANDED
     if is_convincing(track, strong_score):
-        return not doubted or (track.hold is not None and track.hold.has_lasted(track.hold.latest.view))
-    return with_cloth and not (doubted or track.misses or track.clean_looks)
+        return not track.doubted or (track.hold is not None and track.hold.has_lasted(track.hold.latest.view))
+    return with_cloth and not (track.doubted or track.misses or track.clean_looks)

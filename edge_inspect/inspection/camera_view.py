@@ -9,10 +9,11 @@ from edge_inspect.core.events import Conditions, Finding, Stretch
 from edge_inspect.core.notices import Topic
 from edge_inspect.core.units import around, middle, size
 from edge_inspect.detect.detector import Detector
-from edge_inspect.detect.result import Box, Result
+from edge_inspect.detect.result import Box, Kind, Result
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.cloth_end import shows_cloth_end
-from edge_inspect.inspection.detection import JudgedFrame
+from edge_inspect.inspection.compression import OVER_COMPRESSED, CompressionCheck
+from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance, Window
 from edge_inspect.inspection.light.lighting import Lighting
 from edge_inspect.inspection.placement import Placement
@@ -47,6 +48,7 @@ class CameraView:
         """Of the latest frame. It has `turned` if the cloth proved to run along the picture's other axis."""
         self._travel, self._tracker, self._tied = Travel(travel, direction), Tracker(strong_score), tied
         self.conditions, self._lighting = Conditions(), Lighting()
+        self._compression = None if travel.by in ("encoder", "frames") else CompressionCheck()
         self._placement = Placement((), self.conditions, 0, 0)
         self._width_px = self._time_s = self._trouble_until_s = 0.0
         self._trouble = ""
@@ -109,21 +111,26 @@ class CameraView:
         if self._travel.trouble:
             self._trouble, self._trouble_until_s = self._travel.trouble, observation.time_s + TROUBLE_S
 
-    def relight(self, pixels: Pixels, result: Result, detector: Detector) -> tuple[Pixels, Result | Hindrance]:
-        """After `follow`: the frame without its shadows and flicker, and its last judgement."""
+    def review(self, observation: Observation, result: Result, detector: Detector) -> Judgement | Hindrance:
+        """After `follow`: the frame's judgement, given what earlier frames say of the light and of the video."""
         assert self.view
-        pixels, judgement = self._lighting.judge(pixels, self.view, result, detector)
-        if isinstance(judgement, Hindrance) and not result.reason:  # travel has already counted from this frame
-            self._tied &= self.view.link != Link.LOST
-            self._tracker.drop_bands()
-        return pixels, judgement
+        if self._compression and not result.reason and self._compression.declines(observation, self.view):
+            self._tied = False
+            self._tracker.forget(set(Kind))
+            return OVER_COMPRESSED
+        seen = Judgement(observation.pixels, result, detector.heat)
+        judgement = seen if observation.still else self._lighting.judge(seen, self.view, detector)
+        if isinstance(judgement, Judgement):
+            return Hindrance.blind(judgement.result.reason) if judgement.result.reason else judgement
+        self._tied &= bool(result.reason) or self.view.link != Link.LOST  # travel has already counted from this frame
+        self._tracker.forget(set(Kind) - {Kind.SPOT})
+        return judgement
 
-    def track(self, frame: int, pixels: Pixels, result: Result, detector: Detector) -> list[Sighted]:
-        """After `follow`, for a frame that was judged."""
+    def track(self, frame: int, judgement: Judgement) -> list[Sighted]:
+        """After `review`, for a frame that was judged."""
         assert self.view
         self._tied = True
-        judged = JudgedFrame(frame, pixels, self.view, result.defects, result.score, detector.score_in)
-        return list(map(self._sighted, self._tracker.update(judged)))
+        return list(map(self._sighted, self._tracker.update(frame, judgement, self.view)))
 
     def skip(self) -> None:
         """A still that cannot be read is one view of cloth."""

@@ -1,29 +1,18 @@
 """One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 from edge_inspect.core.units import Span, apart, middle, size
 from edge_inspect.detect.result import Box, Defect, Kind
-from edge_inspect.frames import Pixels
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
 BORDER_PX = 16  # the detector is less sure this near to the frame's edge
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
+MIN_LIGHT_PX = 48  # a shadow makes no smaller mark
 OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
 _TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
-
-
-class JudgedFrame(NamedTuple):
-    number: int
-    pixels: Pixels
-    view: View
-    defects: Sequence[Defect]
-    score: int
-    score_in: Callable[[Box], int]
-    """The highest score in a part of the frame. It costs time, and holds only until the next frame is judged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +23,13 @@ class Detection:
     inside: Span
     """Along the view."""
     across: Span
+    shaded: bool = False
+    """It is large, and the light was changing."""
 
     @classmethod
-    def of(cls, frame: int, defect: Defect, view: View) -> Self:
-        return cls(frame, defect, view, *view.spans(Box(defect.x, defect.y, defect.width, defect.height)))
+    def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False) -> Self:
+        spans = view.spans(Box(defect.x, defect.y, defect.width, defect.height))
+        return cls(frame, defect, view, *spans, shaded and defect.size >= MIN_LIGHT_PX)
 
     @property
     def box(self) -> Box:

@@ -38,16 +38,20 @@ class Hold:
 
     def has_lasted(self, until: View) -> bool:
         since = self.anchor.view
-        return until.time_s - since.time_s >= HOLD_S or abs(until.position - since.position) >= HOLD_SHARE * since.length
+        return (
+            until.time_s - since.time_s >= HOLD_S or abs(until.position - since.position) >= HOLD_SHARE * since.length
+        )
 
     @property
     def slipped(self) -> bool:
         return self.strays > STRAY_SHARE * self.detections
 
-    def add(self, detection: Detection) -> None:
+    def add(self, detection: Detection, *, rigid: bool) -> None:
+        """A line that must be `rigid` also keeps its width. A thread that hangs from one point does not."""
         anchor, view = self.anchor, detection.view
         self.detections += 1
-        if not (keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
+        swung = rigid and not anchor.compact and abs(size(detection.across) - size(anchor.across)) > PLAY_PX
+        if swung or not (keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
             self.strays += 1
             return
         self.latest, travel = detection, abs(view.position - anchor.view.position)

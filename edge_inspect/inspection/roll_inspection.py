@@ -111,11 +111,7 @@ class RollInspection:
     ) -> Outcome:
         """Take in a frame, and what the detector made of it."""
         outcome, camera = self._follow(observation, None if result.reason else result, turns_s)
-        pixels, judgement = (
-            (observation.pixels, result) if observation.still else camera.relight(observation.pixels, result, detector)
-        )
-        if isinstance(judgement, Result) and judgement.reason:
-            judgement = Hindrance.blind(judgement.reason)
+        judgement = camera.review(observation, result, detector)
         if isinstance(judgement, Hindrance):
             self.ledger.miss(observation.time_s, judgement, camera.window)
             return outcome
@@ -126,8 +122,8 @@ class RollInspection:
         covered = self.ledger.see(observation.time_s, window)
         if camera.turned:
             self.ledger.coverage.set_width(window.width_mm)
-        sightings = camera.track(observation.frame or 0, pixels, judgement, detector)
-        entered = self.register.enter(sightings, size(window.along), pixels)
+        sightings = camera.track(observation.frame or 0, judgement)
+        entered = self.register.enter(sightings, size(window.along), judgement.pixels)
         return replace(entered, events=[*outcome.events, *entered.events, *covered])
 
     def pass_by(self, observation: Observation, hindrance: Hindrance, turns_s: Sequence[float] = ()) -> Outcome:

@@ -126,6 +126,15 @@ class Track:
         graded, withdrawn = self.belief.graded, self.clean_looks >= WITHDRAWING_LOOKS
         return Mark(self.number, self.kind, self.score, self.along, self.across, running, graded, withdrawn)
 
+    @property
+    def shaded(self) -> bool:
+        return self.last is not None and self.last.shaded
+
+    @property
+    def doubted(self) -> bool:
+        """Something speaks against its being part of the cloth."""
+        return self.loose or self.origin == Origin.LANDED or self.shaded
+
     def distance(self, detection: Detection, travelled_px: float) -> float | None:
         """How far a detection is from this track on the cloth; None if it cannot be the same defect."""
         drift = DRIFT_SHARE * (travelled_px - self.seen_at_px)
@@ -171,7 +180,7 @@ class Track:
         self.in_lane &= keeps_lane(self.first, detection)
         self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
         if self.hold:
-            self.hold.add(detection)
+            self.hold.add(detection, rigid=self.origin == Origin.LANDED)
             if self.hold.slipped and not self.belief.graded:
                 self._let_go(detection)
         if self.hold is None or self.hold.slipped:

@@ -3,21 +3,23 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from edge_inspect.core.direction import Direction
-from edge_inspect.core.units import apart, around, middle, size
+from edge_inspect.core.units import Span, apart, around, middle, size
 from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection import admission
-from edge_inspect.inspection.detection import Detection, JudgedFrame, shows
+from edge_inspect.inspection.detection import Detection, shows
 from edge_inspect.inspection.hold import ALONG_SHARE, COUNTED_SHARE, DECISIVE_TRAVEL_PX
+from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.motion.observation import Link, View
+from edge_inspect.motion.regular import JITTER_PX
 
 REMEMBERED = 2000
 MAX_PER_FRAME = 32
@@ -54,10 +56,11 @@ class Tracker:
         return self._past[-1].number
 
     def marks(self, defects: Sequence[Defect]) -> list[Box]:
-        """The boxes of those that are not known to be on the lens."""
+        """The boxes that may tell of the travel. One that rests, and was never seen to move, may be on the lens."""
         view = self._view or View(Direction.UP, 0, 0)
         detections = [Detection.of(0, defect, view) for defect in defects[:MAX_PER_FRAME]]
-        return [each.box for each in detections if not self.lens.explains(each)]
+        unproved = [track.last for track in self._near if track.last and not (track.unseen or track.belief.moved)]
+        return [it.box for it in detections if not (self.lens.explains(it) or any(map(it.is_where, unproved)))]
 
     def untie(self) -> None:
         """From now on, a known mark can fail to show although it is there."""
@@ -65,19 +68,19 @@ class Tracker:
             track.tied = False
         self._untied_at_px = self._travelled_px
 
-    def drop_bands(self) -> None:
-        """What was taken for large marks, and has not gone with the cloth, was light."""
-        self._near = [it for it in self._near if it.belief != Belief.TENTATIVE or it.kind == Kind.SPOT]
+    def forget(self, kinds: Container[Kind]) -> None:
+        """Marks of these kinds that are not yet graded came from the light or the picture, not from the cloth."""
+        self._near = [track for track in self._near if track.belief.graded or track.kind not in kinds]
 
-    def update(self, frame: JudgedFrame) -> list[Report]:
-        view = frame.view
+    def update(self, number: int, frame: Judgement, view: View) -> list[Report]:
         self._follow(view)
-        detections = [Detection.of(frame.number, defect, view) for defect in frame.defects[:MAX_PER_FRAME]]
+        defects = frame.result.defects[:MAX_PER_FRAME]
+        detections = [Detection.of(number, defect, view, shaded=frame.shaded) for defect in defects]
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
-            if track.unseen and view.measured and shows(view, track.along):
-                self._look_for(track, frame, detections)
+            if track.unseen and view.measured and _would_show(track, view):
+                self._look_for(track, frame, view, detections)
         for detection in unknown:
             self._adopt(detection, frame.pixels)
         reports = []
@@ -85,7 +88,7 @@ class Tracker:
             reports += self._seen(track, frame.pixels, view)
         for track in [track for track in self._near if track.unseen]:
             reports += self._missed(track, view)
-        self._view, self._last_score = view, frame.score
+        self._view, self._last_score = view, frame.result.score
         return reports
 
     def settle(self) -> list[Report]:
@@ -140,13 +143,13 @@ class Tracker:
                 return True
         return False
 
-    def _look_for(self, track: Track, frame: JudgedFrame, detections: list[Detection]) -> None:
+    def _look_for(self, track: Track, frame: Judgement, view: View, detections: list[Detection]) -> None:
         """The frame shows a mark's place well, and not the mark."""
         track.misses += 1
         track.pixels = None
         if not (track.tied and track.last):
             return
-        view, drift = frame.view, DRIFT_SHARE * (self._travelled_px - track.seen_at_px)
+        drift = DRIFT_SHARE * (self._travelled_px - track.seen_at_px)
         if track.score >= self._strong_score and not track.belief.graded:
             if not any(apart(it.along, track.along) < 0 and apart(it.across, track.across) < 0 for it in detections):
                 track.clear()
@@ -156,13 +159,15 @@ class Tracker:
             along = around(middle(track.along) - view.position, size(track.along) + play)
             place = view.box(along, around(middle(track.across), size(track.across) + play))
             clean = min(CLEAN_SCORE, track.score / CLEAN_RATIO)
-            if frame.score < clean or frame.score_in(place) < clean:
+            if frame.result.score < clean or frame.score_in(place) < clean:
                 track.clear()
 
     def _adopt(self, detection: Detection, pixels: Pixels) -> None:
         origin = self._origin(detection)
         missing = [track for track in self._near if 0 < track.unseen <= RECENT_FRAMES]
-        flights = [(px, i) for i, track in enumerate(missing) if (px := _flight_px(track, detection)) is not None]
+        flights = [
+            (px, i) for i, track in enumerate(missing) if (px := _flight_px(track, detection, origin)) is not None
+        ]
         if flights:
             track = missing[min(flights)[1]]
             track.jump(detection, origin, self._travelled_px)
@@ -198,8 +203,10 @@ class Tracker:
             track.pixels = pixels
         strong = track.score >= self._strong_score and not track.twin
         standing = not view.moving and track.detections > 1
-        worth_alarm = strong or standing or track.belief.graded or admission.is_convincing(track, self._strong_score)
-        return self._report(track) if track.reported or worth_alarm else []
+        worth_alarm = strong or standing or admission.is_convincing(track, self._strong_score)
+        return (
+            self._report(track) if track.reported or track.belief.graded or (worth_alarm and not track.shaded) else []
+        )
 
     def _missed(self, track: Track, view: View) -> list[Report]:
         if apart(track.along, (view.position, view.position + view.length)) > -1:
@@ -252,17 +259,28 @@ class Tracker:
         return [Report(mark, False, track.last, better)]
 
 
-def _flight_px(track: Track, detection: Detection) -> float | None:
+def _would_show(track: Track, view: View) -> bool:
+    """Near the frame's edge a mark can be missed, unless it was found as near to it."""
+    return shows(view, track.along) or (
+        track.last is not None
+        and _room_px(view, track.along) >= max(_room_px(track.last.view, track.last.along), 0) - JITTER_PX
+    )
+
+
+def _room_px(view: View, along: Span) -> float:
+    return min(along[0] - view.position, view.position + view.length - along[1])
+
+
+def _flight_px(track: Track, detection: Detection, origin: Origin) -> float | None:
     """How far in the picture a mark that has left its place flew, if it is this detection."""
     last, view = track.last, detection.view
     if not last or track.belief.graded:
         return None
-    left = (
-        track.loose or track.origin == Origin.LANDED or track.clean_looks or (track.misses and not track.belief.moved)
-    )
-    hand = not view.moving and track.reported is not None and not track.belief.moved
     px = math.hypot(max(apart(last.inside, detection.inside), 0), max(apart(last.across, detection.across), 0))
-    return px if hand or (left and px <= max(MIN_FLIGHT_PX, FLIGHT_SHARE * view.length)) else None
+    if not track.belief.moved and track.reported and not view.moving:  # a hand is quick
+        return px
+    left = track.clean_looks or (not track.belief.moved and (track.doubted or track.misses or origin == Origin.LANDED))
+    return px if left and px <= max(MIN_FLIGHT_PX, FLIGHT_SHARE * view.length) else None
 
 
 def _stays_put(track: Track) -> bool:

@@ -17,6 +17,7 @@ TOO_FAR_TO_MATCH = 0.65  # a longer step explains why two frames do not match
 STRAYED_BANDS = 0.25  # of the cloth's width
 
 FADING_CLARITY = 1.5  # a weaker match may be a pattern that fits other cloth by chance
+FALSE_STEP_PX = 14  # a codec that copies the wrong threads takes them from nearer than this
 COASTED_FRAMES = 3  # a hand or a fold hides the bands for about this long
 STEADY_S = 2  # frames that a stream sends in a burst give a false speed, but not for this long
 SPEED_SMOOTHING_S = 0.3
@@ -159,6 +160,11 @@ class MotionEstimator:
                 self.streak = 0
         needed = 1 if self._misses < COASTED_FRAMES and elapsed_s < BRIEF_S else FADING_CLARITY
         was_standing = not self._misses and elapsed_s < BRIEF_S and abs(self._speed * elapsed_s) < PRECISE_STEP_PX
+        step = self._speed * elapsed_s
+        if observation.predicted and observation.cloth and elapsed_s < BRIEF_S and abs(step) >= FALSE_STEP_PX:
+            for key in keys:
+                if key and (match := seen.near(key.spectrum, self.position + step - key.position)):
+                    return key, match
         for key in keys:
             if key and (match := seen.since(key.spectrum, was_standing=was_standing)) and match.clarity >= needed:
                 return key, match

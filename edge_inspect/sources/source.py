@@ -24,6 +24,10 @@ class Frame:
     arrived_s: float = field(default_factory=time.monotonic)
     encoder_count: int = 0
     """The encoder's count when the station took the frame."""
+    predicted: bool = False
+    """It comes from a video whose frames are built from one another."""
+    quantiser_step: float = 0
+    """The codec's, in grey levels. It is 0 for frames where it was not read."""
 
     @property
     def name(self) -> str:

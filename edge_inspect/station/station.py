@@ -95,6 +95,8 @@ class Station:
             encoder_count=frame.encoder_count,
             halted_s=self._permit.halted_s(now_s) if live else 0,
             after_outage=live and self._inspection.ledger.outage,
+            predicted=frame.predicted,
+            quantiser_step=frame.quantiser_step,
         )
         if result and (detector := self._fabrics.active.detector):
             self._act(self._inspection.see(observation, result, detector, turns_s), now_s)

@@ -63,7 +63,7 @@ class Jobs(FabricJobs):
     def activate(self, name, model, sensitivity=1):
         detector = SimpleNamespace(
             inspect=lambda pixels: self.camera.judge(pixels, (model.width, model.height)),
-            score_in=lambda place: self.camera.score_in(place),
+            heat=lambda: self.camera.heat(),
         )
         return ActiveFabric(name, sensitivity, model, detector, setup_for(model))
 

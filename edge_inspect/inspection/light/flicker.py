@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.light.overlap import PlacedFrame, log_tone, shared
+from edge_inspect.phase_correlation import Floats
 
 Tones = NDArray[np.float64]
 
@@ -29,36 +30,41 @@ OWN_RATIO = 2  # over the ripple that good cloth has of itself, as stripes do
 class Ripple(NamedTuple):
     cycles: float
     spread: float
-    share: float
+    variance: float
+    """Of the whole profile."""
+
+    @property
+    def share(self) -> float:
+        return self.spread**2 / (self.variance or 1)
 
 
 class Flicker:
     def __init__(self) -> None:
         self.cycles: float | None = None
         """Set while the lamp is known to flicker."""
-        self.good: Pixels | None = None
-        """The last frame that had no bands."""
 
-    def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame) -> Tones | None:
-        """The light of each row, as a logarithm."""
+    def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None) -> Floats | None:
+        """The light of each row, as a logarithm. `good` is a frame without bands."""
         tones = row_tones(frame.pixels)
         if self.cycles is None and earlier:
-            self.cycles = self._prove(earlier, frame, tones)
+            self.cycles = _proven_cycles(earlier, frame, good)
         if self.cycles and (ripple := _strongest(tones, self.cycles)).spread >= MIN_RIPPLE:
-            return _fitted(tones, ripple.cycles)
+            return _fitted(tones, ripple.cycles)[:, None].astype(np.float32)
         self.cycles = None
         return None
 
-    def _prove(self, earlier: PlacedFrame, frame: PlacedFrame, tones: Tones) -> float | None:
-        change = tone_change(earlier, frame)
-        ripple = _strongest(change, None)
-        cycles = ripple.cycles * len(tones) / len(change)
-        if ripple.spread < STEADY_CHANGE or ripple.share < RIPPLE_SHARE:
-            return None
-        now = _strongest(tones, cycles)
-        own = _strongest(row_tones(self.good), cycles).spread if self.good is not None else 0
-        plausible = now.cycles >= SURE_CYCLES or min(now.share, ripple.share) > PURE_SHARE
-        return now.cycles if plausible and now.spread > OWN_RATIO * own else None
+
+def _proven_cycles(earlier: PlacedFrame, frame: PlacedFrame, good: Pixels | None) -> float | None:
+    """The same cloth has changed by a ripple, and that ripple is most of what is new in the frame."""
+    tones, change = row_tones(frame.pixels), tone_change(earlier, frame)
+    changed = _strongest(change, None)
+    if changed.spread < STEADY_CHANGE or changed.share < RIPPLE_SHARE:
+        return None
+    now = _strongest(tones, changed.cycles * len(tones) / len(change))
+    own = Ripple(now.cycles, 0, 0) if good is None else _strongest(row_tones(good), now.cycles)
+    share = RIPPLE_SHARE if now.cycles >= SURE_CYCLES else PURE_SHARE
+    is_new = now.spread > OWN_RATIO * own.spread and now.spread**2 > share * (now.variance - own.variance)
+    return now.cycles if is_new else None
 
 
 def looks_like_flicker(pixels: Pixels) -> bool:
@@ -90,7 +96,7 @@ def _strongest(tones: Tones, near_cycles: float | None) -> Ripple:
     if near_cycles:
         energies *= np.abs(CYCLES - near_cycles) <= DRIFT_CYCLES
     best = int(energies.argmax())
-    return Ripple(CYCLES[best], (energies[best] / SAMPLES) ** 0.5, energies[best] / (profile @ profile or 1))
+    return Ripple(CYCLES[best], (energies[best] / SAMPLES) ** 0.5, float(profile @ profile) / SAMPLES)
 
 
 def _fitted(tones: Tones, cycles: float) -> Tones:
