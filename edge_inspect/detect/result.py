@@ -55,6 +55,10 @@ class Defect:
     kind: Kind
 
     @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)
+
+    @property
     def size(self) -> int:
         """The box's longer side, in pixels."""
         return max(self.width, self.height)

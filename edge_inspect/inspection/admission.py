@@ -10,6 +10,7 @@ from edge_inspect.motion.observation import Link, View
 
 RIDING_S = 5  # lint that has landed is often blown off sooner
 FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
+SHADED_SHARE = 0.5  # of the view: what is left of a shadow does not go so far with the cloth
 MISMEASURED = 2.5  # travel that is set up wrongly can be out by this factor
 
 
@@ -61,6 +62,6 @@ def has_crossed_the_view(track: Track) -> bool:
 
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
-    if is_convincing(track, strong_score):
-        return not track.doubted or (track.hold is not None and track.hold.has_lasted(track.hold.latest.view))
+    if (hold := track.hold) and is_convincing(track, strong_score):
+        return hold.share >= SHADED_SHARE if track.shaded else not track.doubted or hold.has_lasted(hold.latest.view)
     return with_cloth and not (track.doubted or track.misses or track.clean_looks)

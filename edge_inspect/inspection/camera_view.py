@@ -79,7 +79,7 @@ class CameraView:
     def notices(self) -> dict[Topic, str]:
         notices = {Topic.TRAVEL: self._trouble} if self._time_s < self._trouble_until_s else {}
         if marks := self._tracker.lens.marks:
-            box = marks[0].box
+            box = marks[0].defect.box
             notices[Topic.LENS] = f"Dirty lens: a mark at {box.x},{box.y} stays put while the cloth moves. Clean it."
         return notices
 
@@ -157,5 +157,5 @@ class CameraView:
         finding = Finding(
             0, mark.kind, mark.score, *place, mark.running, mark.graded, mm_per_px=known_scale, withdrawn=mark.withdrawn
         )
-        frame, box = (detection.frame, detection.box) if detection else (0, Box(0, 0, 0, 0))
+        frame, box = (detection.frame, detection.defect.box) if detection else (0, Box(0, 0, 0, 0))
         return Sighted(mark.track, finding, report.first, frame, box, report.pixels)

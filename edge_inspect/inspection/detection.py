@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from edge_inspect.core.units import Span, apart, middle, size
-from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.detect.result import Defect, Kind
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
 BORDER_PX = 16  # the detector is less sure this near to the frame's edge
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
-MIN_LIGHT_PX = 48  # a shadow makes no smaller mark
+MIN_LINE_PX, MIN_LINE_RATIO = 40, 2
 OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
 _TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
 
@@ -24,16 +24,11 @@ class Detection:
     """Along the view."""
     across: Span
     shaded: bool = False
-    """It is large, and the light was changing."""
+    """It may be what is left of a shadow or a band."""
 
     @classmethod
     def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False) -> Self:
-        spans = view.spans(Box(defect.x, defect.y, defect.width, defect.height))
-        return cls(frame, defect, view, *spans, shaded and defect.size >= MIN_LIGHT_PX)
-
-    @property
-    def box(self) -> Box:
-        return Box(self.defect.x, self.defect.y, self.defect.width, self.defect.height)
+        return cls(frame, defect, view, *view.spans(defect.box), shaded)
 
     @property
     def along(self) -> Span:
@@ -54,8 +49,13 @@ class Detection:
 
     @property
     def lengthwise(self) -> bool:
-        """A line or band along the travel, whose ends need not show that it moves."""
-        return not self.compact or (self.kind == Kind.WARP and not (self.whole and self.defect.score >= OUTLINED_SCORE))
+        """A line or band along the travel. Its box lags and jumps, and so need not show that it moves."""
+        return not self.compact or size(self.inside) >= max(MIN_LINE_PX, MIN_LINE_RATIO * size(self.across))
+
+    @property
+    def outlined(self) -> bool:
+        """The box's ends are the mark's own."""
+        return self.compact and (not self.lengthwise or (self.whole and self.defect.score >= OUTLINED_SCORE))
 
     def is_where(self, other: "Detection") -> bool:
         """Whether the two are at the same place in the picture."""

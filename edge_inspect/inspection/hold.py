@@ -36,6 +36,11 @@ class Hold:
     def seconds(self) -> float:
         return self.latest.view.time_s - self.anchor.view.time_s
 
+    @property
+    def share(self) -> float:
+        """Its travel, in views."""
+        return abs(self.latest.view.position - self.anchor.view.position) / self.anchor.view.length
+
     def has_lasted(self, until: View) -> bool:
         since = self.anchor.view
         return (
@@ -46,16 +51,15 @@ class Hold:
     def slipped(self) -> bool:
         return self.strays > STRAY_SHARE * self.detections
 
-    def add(self, detection: Detection, *, rigid: bool) -> None:
-        """A line that must be `rigid` also keeps its width. A thread that hangs from one point does not."""
+    def add(self, detection: Detection) -> None:
         anchor, view = self.anchor, detection.view
         self.detections += 1
-        swung = rigid and not anchor.compact and abs(size(detection.across) - size(anchor.across)) > PLAY_PX
-        if swung or not (keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
+        if not (keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
             self.strays += 1
             return
         self.latest, travel = detection, abs(view.position - anchor.view.position)
-        if detection.lengthwise and travel * view.mm_per_px >= LINE_TRAVEL_MM:
+        on_lens = detection.outlined and detection.is_where(anchor)
+        if detection.lengthwise and not on_lens and travel * view.mm_per_px >= LINE_TRAVEL_MM:
             self.travelled = True
         elif anchor.compact and view.moving and travel >= DECISIVE_TRAVEL_PX:
             self.travelled |= detection.moved_with_cloth(anchor)

@@ -1,7 +1,7 @@
 """A frame's last judgement, with the scores behind it."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.inspector import HEAT_CELL_PX
-from edge_inspect.detect.result import Box, Result
+from edge_inspect.detect.result import Box, Defect, Result
 from edge_inspect.frames import Pixels
 
 Heat: TypeAlias = NDArray[np.int16]
@@ -22,14 +22,19 @@ class Judgement:
     result: Result
     draw_heat: Callable[[], Heat]
     """It costs time, and holds only until the next frame is judged."""
-    shaded: bool = False
-    """The light is changing, so a large mark may be a part of that."""
+    shaded: Container[Defect] = ()
+    """Those of the defects that may be what is left of a shadow or a band."""
 
     def score_in(self, place: Box) -> int:
-        left, top = max(place.x, 0) // HEAT_CELL_PX, max(place.y, 0) // HEAT_CELL_PX
-        right, bottom = (max(-(-px // HEAT_CELL_PX), 0) for px in (place.x + place.width, place.y + place.height))
-        return int(self._heat[top:bottom, left:right].max(initial=0))
+        return int(self._heat[cells_of(place)].max(initial=0))
 
     @functools.cached_property
     def _heat(self) -> Heat:
         return self.draw_heat()
+
+
+def cells_of(place: Box) -> tuple[slice, slice]:
+    """The rows and columns of the heat that a box touches."""
+    spans = (place.y, place.y + place.height), (place.x, place.x + place.width)
+    rows, columns = (slice(max(low, 0) // HEAT_CELL_PX, max(-(-high // HEAT_CELL_PX), 0)) for low, high in spans)
+    return rows, columns

@@ -146,12 +146,14 @@ class Track:
             return None
         return max(along, 0) + abs(middle(self.across) - middle(detection.across))
 
-    def see(self, detection: Detection, travelled_px: float) -> None:
+    def see(self, detection: Detection, travelled_px: float, *, crowded: bool = False) -> None:
+        """A `crowded` box also holds lint."""
         again = self.last is not None and self.last.frame == detection.frame
         if not again:
             self._judge_motion(detection)
         # What shows on standing cloth may be a hand, and must not change a known defect.
-        if (not self.belief.graded or detection.view.moving) and not self._took_in_neighbour(detection):
+        alone = not (self._took_in_neighbour(detection) or (crowded and self.belief.moved and self.kind == Kind.SPOT))
+        if alone and (not self.belief.graded or detection.view.moving):
             self._measure(detection, again)
         if not again:
             self.last, self.detections = detection, self.detections + 1
@@ -180,7 +182,7 @@ class Track:
         self.in_lane &= keeps_lane(self.first, detection)
         self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
         if self.hold:
-            self.hold.add(detection, rigid=self.origin == Origin.LANDED)
+            self.hold.add(detection)
             if self.hold.slipped and not self.belief.graded:
                 self._let_go(detection)
         if self.hold is None or self.hold.slipped:

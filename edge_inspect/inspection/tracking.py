@@ -60,7 +60,7 @@ class Tracker:
         view = self._view or View(Direction.UP, 0, 0)
         detections = [Detection.of(0, defect, view) for defect in defects[:MAX_PER_FRAME]]
         unproved = [track.last for track in self._near if track.last and not (track.unseen or track.belief.moved)]
-        return [it.box for it in detections if not (self.lens.explains(it) or any(map(it.is_where, unproved)))]
+        return [it.defect.box for it in detections if not (self.lens.explains(it) or any(map(it.is_where, unproved)))]
 
     def untie(self) -> None:
         """From now on, a known mark can fail to show although it is there."""
@@ -75,7 +75,7 @@ class Tracker:
     def update(self, number: int, frame: Judgement, view: View) -> list[Report]:
         self._follow(view)
         defects = frame.result.defects[:MAX_PER_FRAME]
-        detections = [Detection.of(number, defect, view, shaded=frame.shaded) for defect in defects]
+        detections = [Detection.of(number, defect, view, shaded=defect in frame.shaded) for defect in defects]
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
@@ -135,10 +135,12 @@ class Tracker:
         for tracks in self._near, self._past:
             fits = [(track, d) for track in tracks if (d := track.distance(detection, self._travelled_px)) is not None]
             if fits:
-                track, _ = min(fits, key=lambda fit: (fit[0].reported is None, fit[1]))
+                track, _ = min(fits, key=lambda fit: (not fit[0].belief.moved, fit[0].reported is None, fit[1]))
                 if tracks is self._past:
                     self._recall(track)
-                track.see(detection, self._travelled_px)
+                lint = [it.last for it, _ in fits if it is not track and it.doubted and it.last] + self.lens.marks
+                crowded = any(it.defect.box.overlaps(detection.defect.box) for it in lint)
+                track.see(detection, self._travelled_px, crowded=crowded)
                 track.misses = 0 if track.reported else track.misses
                 return True
         return False
@@ -177,7 +179,7 @@ class Tracker:
         track.see(detection, self._travelled_px)
         track.origin, track.came_s = origin, detection.view.time_s
         track.misses = int(self._was_shown(detection))
-        if detection.compact and not detection.lengthwise:
+        if detection.outlined:
             twins = (it for it in missing if not it.belief.moved and it.last and detection.is_where(it.last))
             track.twin = next(twins, None)
         self._near.append(track)
@@ -285,10 +287,11 @@ def _flight_px(track: Track, detection: Detection, origin: Origin) -> float | No
 
 def _stays_put(track: Track) -> bool:
     last, resting = track.last, track.resting
-    if track.belief.moved or not (last and resting) or last.lengthwise:
+    if track.belief.moved or not (last and resting) or not last.outlined:
         return False
     travel, rest_s = abs(last.view.position - resting.view.position), last.view.time_s - resting.view.time_s
-    return bool(track.twin and track.twin.twin) or (travel >= LENS_TRAVEL_PX and rest_s >= LENS_S)
+    min_px = last.view.length / 2 if last.lengthwise else LENS_TRAVEL_PX  # a line that comes in seems to wait
+    return bool(track.twin and track.twin.twin) or (travel >= min_px and rest_s >= LENS_S)
 
 
 def _differs(new: Mark, old: Mark) -> bool:

@@ -22,20 +22,15 @@ DRIFT_CYCLES = 0.3  # a part of the frame gives the frequency only to within thi
 HARMONICS = 3
 MIN_RIPPLE = 0.007  # these three are spreads of the rows' log tone
 STEADY_CHANGE = 0.012
-RIPPLE_SHARE, PURE_SHARE = 0.7, 0.9  # of a profile's variance, in one sine
-SURE_CYCLES = 2  # fewer can be one shadow
+RIPPLE_SHARE, PURE_SHARE = 0.75, 0.9  # of a profile's variance, in one sine
+SURE_CYCLES = 2
 OWN_RATIO = 2  # over the ripple that good cloth has of itself, as stripes do
 
 
 class Ripple(NamedTuple):
     cycles: float
     spread: float
-    variance: float
-    """Of the whole profile."""
-
-    @property
-    def share(self) -> float:
-        return self.spread**2 / (self.variance or 1)
+    share: float
 
 
 class Flicker:
@@ -43,11 +38,17 @@ class Flicker:
         self.cycles: float | None = None
         """Set while the lamp is known to flicker."""
 
-    def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None) -> Floats | None:
-        """The light of each row, as a logarithm. `good` is a frame without bands."""
+    def bands(
+        self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None, *, lasting: bool
+    ) -> Floats | None:
+        """The light of each row, as a logarithm. `good` is a frame without bands.
+
+        One or two wide bands may be a shadow, unless they are `lasting`.
+        """
         tones = row_tones(frame.pixels)
         if self.cycles is None and earlier:
-            self.cycles = _proven_cycles(earlier, frame, good)
+            cycles = _proven_cycles(earlier, frame, good)
+            self.cycles = cycles if lasting or (cycles or 0) >= SURE_CYCLES else None
         if self.cycles and (ripple := _strongest(tones, self.cycles)).spread >= MIN_RIPPLE:
             return _fitted(tones, ripple.cycles)[:, None].astype(np.float32)
         self.cycles = None
@@ -55,16 +56,15 @@ class Flicker:
 
 
 def _proven_cycles(earlier: PlacedFrame, frame: PlacedFrame, good: Pixels | None) -> float | None:
-    """The same cloth has changed by a ripple, and that ripple is most of what is new in the frame."""
+    """The same cloth has changed by a ripple, which good cloth does not have."""
     tones, change = row_tones(frame.pixels), tone_change(earlier, frame)
     changed = _strongest(change, None)
     if changed.spread < STEADY_CHANGE or changed.share < RIPPLE_SHARE:
         return None
     now = _strongest(tones, changed.cycles * len(tones) / len(change))
-    own = Ripple(now.cycles, 0, 0) if good is None else _strongest(row_tones(good), now.cycles)
-    share = RIPPLE_SHARE if now.cycles >= SURE_CYCLES else PURE_SHARE
-    is_new = now.spread > OWN_RATIO * own.spread and now.spread**2 > share * (now.variance - own.variance)
-    return now.cycles if is_new else None
+    own_spread = 0 if good is None else _strongest(row_tones(good), now.cycles).spread
+    pure = now.share > RIPPLE_SHARE or changed.share > PURE_SHARE  # the cloth's own stripes are not in the change
+    return now.cycles if pure and now.spread > OWN_RATIO * own_spread else None
 
 
 def looks_like_flicker(pixels: Pixels) -> bool:
@@ -96,7 +96,7 @@ def _strongest(tones: Tones, near_cycles: float | None) -> Ripple:
     if near_cycles:
         energies *= np.abs(CYCLES - near_cycles) <= DRIFT_CYCLES
     best = int(energies.argmax())
-    return Ripple(CYCLES[best], (energies[best] / SAMPLES) ** 0.5, float(profile @ profile) / SAMPLES)
+    return Ripple(CYCLES[best], (energies[best] / SAMPLES) ** 0.5, energies[best] / (profile @ profile or 1))
 
 
 def _fitted(tones: Tones, cycles: float) -> Tones:

@@ -9,6 +9,8 @@ from edge_inspect.frames import Pixels
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
 
+MIN_LIGHT_PX = 48  # light makes no smaller mark
+
 
 class PlacedFrame(NamedTuple):
     pixels: Pixels

@@ -1,97 +1,121 @@
-"""Following a shadow over the cloth.
+"""Judging a frame that a shadow crosses.
 
-Only a change of tone on the same piece of cloth is taken for light. A defect is in both frames, so it stays.
+Only where the same piece of cloth has changed its tone is a mark taken for light. A defect is in both frames.
 """
 
-import math
+from dataclasses import replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.core.units import Size
+from edge_inspect.detect.detector import Detector
+from edge_inspect.detect.result import Defect, Verdict
 from edge_inspect.frames import Pixels
-from edge_inspect.inspection.light.overlap import PlacedFrame, log_tone, shared
+from edge_inspect.inspection.judgement import Heat, Judgement, cells_of
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, log_tone, relit, shared
+from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.phase_correlation import Floats
 
+Mask: TypeAlias = NDArray[np.uint8]
+
 CELL_PX = 8
-LINT_CELLS = 5  # what changes in under half of such a square is lint, and no light
-LAMP_SHARE = 1 / 12  # of the view: the lamp's own falloff is smooth over this much
-MIN_DEPTH = 0.02  # these two are logarithms
+LINT_CELLS = 5  # what fills under half of such a square is a mark, and no light
+LAMP_CELLS = 5  # the lamp's own falloff is even over a blur of this spread
+HALO_CELLS = 4  # the detector's windows see an edge from this far
+MIN_CHANGE, PLAIN_SPREAD = 0.015, 0.02  # these three are logarithms of the tone
 MAX_DEPTH = 0.7  # half the light: more gain would raise the noise to a defect
-MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a drop of oil
-MOVING_CELLS, SETTLING_S = 12, 0.2
+MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a hand, or a drop of oil
+LIGHT_SHARE = 0.5  # of a mark
 
 
 class Shadows:
     def __init__(self) -> None:
-        self.present = False
-        self._light: Floats | None = None
-        """The change of light on each cell's cloth since `forget`, other than by the lamp's falloff."""
-        self._lamp: Floats | None = None
-        self._moved_s = -math.inf
+        self._edges: Mask | None = None
+        """Where a shadow's edges lie. One that comes to rest stays here while the detector sees it."""
+
+    @property
+    def present(self) -> bool:
+        return self._edges is not None
+
+    @property
+    def share(self) -> float:
+        """Of the view, in which a faint stain would pass for light."""
+        return 0 if self._edges is None else float(self._edges.mean())
 
     def forget(self) -> None:
-        self._light, self.present = None, False
+        self._edges = None
 
-    def is_moving(self, time_s: float) -> bool:
-        return time_s - self._moved_s < SETTLING_S
+    def judge(
+        self, seen: Judgement, frame: PlacedFrame, earlier: PlacedFrame, good: Pixels | None, detector: Detector
+    ) -> Judgement:
+        """`good` is a frame without a shadow."""
+        changed = _changed(earlier, frame)
+        if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
+            return seen
+        heat = detector.heat()
+        edges = np.asarray(cv2.resize(_with_halo(changed), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
+        if self._edges is not None:
+            edges |= self._edges & (heat >= THRESHOLD // 2)
+        self._edges = edges if edges.any() else None
+        clear = [it for it in seen.result.defects if it.size < MIN_LIGHT_PX or not _lies_on(edges, it, heat)]
+        if len(clear) == len(seen.result.defects) and not seen.result.reason:
+            return seen
+        return _under_even_light(seen, clear, heat, edges, good, detector)
 
-    def follow(self, earlier: PlacedFrame, frame: PlacedFrame, good: Pixels | None) -> Floats | None:
-        """The light in this frame as a logarithm, if it holds a shadow. `good` is a frame without one."""
-        size, shift = (frame.pixels.shape[1], frame.pixels.shape[0]), frame.shift_since(earlier)
-        if self._light is None or self._lamp is None:
-            self._lamp = _falloff(earlier.pixels if good is None else good, size)
-            self._light = np.zeros_like(self._lamp)
-        change = _change(earlier, frame, self._lamp)
-        if _shaded(_smoothed(change)).sum() >= MOVING_CELLS:
-            self._moved_s = frame.view.time_s
-        self._light = change + _laid(self._light, (-shift[0], -shift[1]), size, size)
-        light = _smoothed(self._light)
-        shaded = _shaded(light)
-        self.present = bool(max(shaded.any(axis=0).mean(), shaded.any(axis=1).mean()) >= MIN_REACH)
-        return np.clip(light, -MAX_DEPTH, MAX_DEPTH) if self.present else None
+
+def _under_even_light(
+    seen: Judgement, clear: list[Defect], heat: Heat, edges: Mask, good: Pixels | None, detector: Detector
+) -> Judgement:
+    """Evening the tone uncovers the marks beside an edge. It would wipe out a stain, so those that are `clear` stay."""
+    hidden: list[Defect] = []
+    result, pixels, both = seen.result, seen.pixels, np.where(edges, 0, heat)
+    if good is not None and np.std(_detail(usual := _smoothed(_tone(good)))) < PLAIN_SPREAD:
+        light = _smoothed(_tone(pixels)) - (usual - _detail(usual))
+        pixels = relit(pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
+        if not (even := detector.inspect(pixels)).reason:
+            result, both = even, np.minimum(heat, detector.heat())
+            hidden = [it for it in even.defects if both[cells_of(it.box)].max() >= THRESHOLD]
+    hidden = [it for it in hidden if not any(it.box.overlaps(other.box) for other in clear)]
+    defects = tuple(sorted(clear + hidden, key=lambda it: -it.score))
+    if not result.reason:
+        verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
+        result = replace(result, verdict=verdict, score=score, defects=defects)
+    doubtful = [it for it in hidden if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, both)]
+    return Judgement(pixels, result, lambda: heat, doubtful)
 
 
-def _change(earlier: PlacedFrame, frame: PlacedFrame, lamp: Floats) -> Floats:
+def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
+    place = cells_of(defect.box)
+    hot = heat[place] >= min(THRESHOLD, heat[place].max())
+    return bool(edges[place][hot].mean() >= LIGHT_SHARE)
+
+
+def _changed(earlier: PlacedFrame, frame: PlacedFrame) -> Mask:
+    """New cloth counts like the cloth beside it."""
     (height, width), (x, y) = frame.pixels.shape[:2], frame.shift_since(earlier)
     (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
-    size, common = (width, height), (width - abs(x), height - abs(y))
-    change = log_tone(frame.pixels[rows, columns], _cells(common))
-    change -= log_tone(earlier.pixels[rows_then, columns_then], _cells(common))
-    lamp_then, lamp_now = (
-        _laid(lamp, (-a.start, -b.start), size, common) for a, b in [(columns_then, rows_then), (columns, rows)]
-    )
-    return _laid(change - (lamp_now - lamp_then), (columns.start, rows.start), common, size)
+    change = _tone(frame.pixels[rows, columns]) - _tone(earlier.pixels[rows_then, columns_then])
+    changed = np.abs(_detail(_smoothed(change))) > MIN_CHANGE
+    new_rows, new_columns = ((max(-px, 0) // CELL_PX, max(px, 0) // CELL_PX) for px in (y, x))
+    return np.pad(changed, (new_rows, new_columns), "edge").astype(np.uint8)
 
 
-def _falloff(pixels: Pixels, size: Size) -> Floats:
-    tone = log_tone(pixels, _cells(size))
-    down, across = (LAMP_SHARE * cells for cells in tone.shape)
-    margin = math.ceil(3 * max(down, across))
-    sloping_on = np.pad(cv2.blur(tone, (3, 3)), margin, "reflect", reflect_type="odd")
-    return np.asarray(
-        cv2.GaussianBlur(sloping_on, (0, 0), across, sigmaY=down)[margin:-margin, margin:-margin], np.float32
-    )
+def _tone(pixels: Pixels) -> Floats:
+    return log_tone(pixels, (pixels.shape[1] // CELL_PX, pixels.shape[0] // CELL_PX))
 
 
-def _laid(part: Floats, corner: tuple[int, int], part_size: Size, size: Size) -> Floats:
-    """A map of one rectangle of pixels, in the cells of another. Beyond it, cloth is lit like the cloth beside it."""
-    cells, to_cells = _cells(size), np.zeros((2, 3))
-    for axis in 0, 1:
-        cells_per_px = cells[axis] / size[axis]
-        zoom = part_size[axis] / part.shape[1 - axis] * cells_per_px
-        to_cells[axis, axis], to_cells[axis, 2] = zoom, corner[axis] * cells_per_px + (zoom - 1) / 2
-    return np.asarray(cv2.warpAffine(part, to_cells, cells, borderMode=cv2.BORDER_REPLICATE), np.float32)
+def _smoothed(tone: Floats) -> Floats:
+    return np.asarray(cv2.blur(cv2.medianBlur(tone, LINT_CELLS), (3, 3)), np.float32)
 
 
-def _cells(size: Size) -> Size:
-    return size[0] // CELL_PX, size[1] // CELL_PX
+def _detail(tone: Floats) -> Floats:
+    """Without the lamp's falloff, which slopes on beyond the frame."""
+    margin = 3 * LAMP_CELLS
+    lamp = cv2.GaussianBlur(np.pad(tone, margin, "reflect", reflect_type="odd"), (0, 0), LAMP_CELLS)
+    return np.asarray(tone - lamp[margin:-margin, margin:-margin], np.float32)
 
 
-def _smoothed(light: Floats) -> Floats:
-    return np.asarray(cv2.blur(cv2.medianBlur(light, LINT_CELLS), (3, 3)), np.float32)
-
-
-def _shaded(light: Floats) -> NDArray[np.bool_]:
-    return np.asarray(np.abs(light - np.median(light[::4, ::4])) > MIN_DEPTH)
+def _with_halo(changed: Mask) -> Mask:
+    return np.asarray(cv2.dilate(changed, np.ones((2 * HALO_CELLS + 1,) * 2, np.uint8)), np.uint8)
