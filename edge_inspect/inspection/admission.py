@@ -16,8 +16,8 @@ MISMEASURED = 2.5  # travel that is set up wrongly can be out by this factor
 
 def is_convincing(track: Track, strong_score: int) -> bool:
     """It moves with the cloth, and is no chance peak of the weave."""
-    seen_enough = track.score >= strong_score or track.extent == Extent.RUNNING or track.detections > track.misses
-    return track.belief.moved and seen_enough and not track.clean_looks
+    evident = (track.score >= strong_score or track.extent == Extent.RUNNING) and not track.shaded
+    return track.belief.moved and (evident or track.detections > track.misses) and not track.clean_looks
 
 
 def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
@@ -49,12 +49,12 @@ def gets_no_second_look(track: Track, view: View) -> bool:
 def has_crossed_the_view(track: Track) -> bool:
     """It went from edge to edge as cloth does, but not at the measured speed. That speed may be what is wrong."""
     first, last = track.first, track.last
-    if not (track.loose and track.in_lane and first and last and first.compact and last.frame > first.frame):
+    if not (track.loose and track.in_lane and first and last and first.compact):
         return False
     travel, own_travel = last.view.position - first.view.position, middle(first.inside) - middle(last.inside)
     if not (travel and 1 / MISMEASURED <= own_travel / travel <= MISMEASURED):
         return False
-    step = own_travel / (last.frame - first.frame)
+    step = last.view.step * own_travel / travel
     inner = BORDER_PX, last.view.length - BORDER_PX
     before, after = (middle(first.inside) + step, middle(last.inside) - step)
     return not (inner[0] < before < inner[1] or inner[0] < after < inner[1])

@@ -127,6 +127,11 @@ class Track:
         return Mark(self.number, self.kind, self.score, self.along, self.across, running, graded, withdrawn)
 
     @property
+    def rest_s(self) -> float:
+        """For how long it has kept its place in the picture."""
+        return self.last.view.time_s - self.resting.view.time_s if self.last and self.resting else 0
+
+    @property
     def shaded(self) -> bool:
         return self.last is not None and self.last.shaded
 
@@ -148,7 +153,7 @@ class Track:
 
     def see(self, detection: Detection, travelled_px: float, *, crowded: bool = False) -> None:
         """A `crowded` box also holds lint."""
-        again = self.last is not None and self.last.frame == detection.frame
+        again = self.last is not None and self.last.view is detection.view
         if not again:
             self._judge_motion(detection)
         # What shows on standing cloth may be a hand, and must not change a known defect.
@@ -181,6 +186,9 @@ class Track:
         self.first = self.first or detection
         self.in_lane &= keeps_lane(self.first, detection)
         self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
+        if self.hold and not self.belief.moved and _is_part(detection, self.hold.anchor):
+            self.hold, self.first, self.in_lane = None, detection, True  # the first box held several marks
+            self.origin = Origin.APPEARED if self.origin == Origin.LANDED else self.origin
         if self.hold:
             self.hold.add(detection)
             if self.hold.slipped and not self.belief.graded:
@@ -216,3 +224,7 @@ class Track:
         if size(self.along) >= SPANNING_SHARE * detection.view.length and self.belief.moved:
             self.extent = Extent.RUNNING
             self.kind = Kind.WARP if size(self.along) > LINE_RATIO * size(self.across) else self.kind
+
+
+def _is_part(detection: Detection, earlier: Detection) -> bool:
+    return detection.compact and size(earlier.across) > size(detection.across) + MERGED_WIDER_PX

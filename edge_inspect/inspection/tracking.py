@@ -12,7 +12,7 @@ from edge_inspect.core.units import Span, apart, around, middle, size
 from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection import admission
-from edge_inspect.inspection.detection import Detection, shows
+from edge_inspect.inspection.detection import BORDER_PX, Detection, shows
 from edge_inspect.inspection.hold import ALONG_SHARE, COUNTED_SHARE, DECISIVE_TRAVEL_PX
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
@@ -59,7 +59,8 @@ class Tracker:
         """The boxes that may tell of the travel. One that rests, and was never seen to move, may be on the lens."""
         view = self._view or View(Direction.UP, 0, 0)
         detections = [Detection.of(0, defect, view) for defect in defects[:MAX_PER_FRAME]]
-        unproved = [track.last for track in self._near if track.last and not (track.unseen or track.belief.moved)]
+        resting = [it for it in self._near if it.rest_s >= LENS_S and not (it.unseen or it.belief.moved)]
+        unproved = [track.last for track in resting if track.last]
         return [it.defect.box for it in detections if not (self.lens.explains(it) or any(map(it.is_where, unproved)))]
 
     def untie(self) -> None:
@@ -189,9 +190,11 @@ class Tracker:
         return known and self._view is not None and shows(self._view, detection.along)
 
     def _origin(self, detection: Detection) -> Origin:
-        if self._was_shown(detection):
+        if self._view and self._was_shown(detection):
             sudden = detection.defect.score >= CLEAN_RATIO * min(self._last_score, THRESHOLD)
-            return Origin.LANDED if sudden and self._untied_at_px < self._travelled_px else Origin.APPEARED
+            inside = _room_px(self._view, detection.along) >= 2 * BORDER_PX  # a box lies further in than a sliver
+            landed = sudden and (inside or not detection.compact) and self._untied_at_px < self._travelled_px
+            return Origin.LANDED if landed else Origin.APPEARED
         return Origin.APPEARED if self._view and not detection.view.moving else Origin.ENTERED
 
     def _seen(self, track: Track, pixels: Pixels, view: View) -> list[Report]:
@@ -289,9 +292,9 @@ def _stays_put(track: Track) -> bool:
     last, resting = track.last, track.resting
     if track.belief.moved or not (last and resting) or not last.outlined:
         return False
-    travel, rest_s = abs(last.view.position - resting.view.position), last.view.time_s - resting.view.time_s
+    travel = abs(last.view.position - resting.view.position)
     min_px = last.view.length / 2 if last.lengthwise else LENS_TRAVEL_PX  # a line that comes in seems to wait
-    return bool(track.twin and track.twin.twin) or (travel >= min_px and rest_s >= LENS_S)
+    return bool(track.twin and track.twin.twin) or (travel >= min_px and track.rest_s >= LENS_S)
 
 
 def _differs(new: Mark, old: Mark) -> bool:

@@ -102,7 +102,7 @@ class MotionEstimator:
             return
         self._steady_s = self._steady_s + elapsed_s if elapsed_s < BRIEF_S else 0
         self._mean_speed += (self._speed - self._mean_speed) * min(elapsed_s / SPEED_SMOOTHING_S, 1)
-        self._paced |= bool(observation.marks)
+        self._paced |= abs(self._mark_shift(observation) or 0) >= PRECISE_STEP_PX
 
     def _judge_link(self, seen: Spectrum, observation: Observation) -> None:
         if self._chain == self._trusted_chain:
@@ -178,11 +178,8 @@ class MotionEstimator:
         return abs(self.position - judged.position) < KEY_REACH * seen.length_px
 
     def _follow_mark(self, observation: Observation, seen: Spectrum, elapsed_s: float, min_px: float) -> bool:
-        before = self._observations[0]
-        if not (before and self._last and observation.cloth) or observation.after_outage:
-            return False
-        expected = mark_shift(before.marks, observation.marks, self.along_x, observation.cloth)
-        if expected is None or abs(expected) < min_px:
+        expected = self._mark_shift(observation)
+        if not self._last or expected is None or abs(expected) < min_px:
             return False
         if (step := self._weave_shift(observation, expected, ALIKE)) is None or abs(step) < min_px:
             return False
@@ -190,6 +187,12 @@ class MotionEstimator:
         self.streak, self._misses = self.streak + 1, 0
         self._key = self._keyed(seen, observation)
         return True
+
+    def _mark_shift(self, observation: Observation) -> float | None:
+        before = self._observations[0]
+        if not (before and observation.cloth and observation.marks) or observation.after_outage:
+            return None
+        return mark_shift(before.marks, observation.marks, self.along_x, observation.cloth)
 
     def _weave_shift(self, observation: Observation, expected: float, min_likeness: float) -> int | None:
         before = self._observations[0]

@@ -6,16 +6,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from machines import drive
 
-from edge_inspect import Defect, Kind
+from edge_inspect import Box, Defect, Kind, Result, Verdict
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.events import Conditions, Finding, Gap
 from edge_inspect.core.status import Cause
 from edge_inspect.inspection.coverage import Coverage
+from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
 from edge_inspect.inspection.tracking import Tracker
 from edge_inspect.motion.observation import View
 
 LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
+WHOLE = Box(0, 0, LENGTH, LENGTH)
+
+
+def judged(defects, elsewhere=700):
+    """Cloth that is no defect scores `elsewhere`."""
+    score = max([elsewhere, *(defect.score for defect in defects)])
+    result = Result(Verdict.DEFECT if defects else Verdict.GOOD, score, (0, 0), tuple(defects), None, WHOLE)
+    return Judgement(PIXELS, result, lambda: np.full((LENGTH // 4, LENGTH // 4), elsewhere, np.int16))
 
 
 def alarm_frames(positions, places, score, shown=lambda frame: True):
@@ -23,8 +32,8 @@ def alarm_frames(positions, places, score, shown=lambda frame: True):
     for i, position in enumerate(positions):
         step = position - positions[max(i - 1, 0)]
         inside = [round(place - position) for place in places if 0 <= place - position <= LENGTH - 16 and shown(i)]
-        view = View(Direction.UP, position, LENGTH, step, step != 0)
-        reports = tracker.update(i, PIXELS, [Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside], view)
+        view = View(Direction.UP, position, LENGTH, step, step != 0, time_s=i / 30)
+        reports = tracker.update(i, judged([Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside]), view)
         frames += [i for report in reports if report.first]
     return frames
 

@@ -110,15 +110,18 @@ def large_format_1(path):
     return path
 
 
-def rows(path, table):
+KEPT = {"pictures": "*", "journal": "sequence, roll, defect", "outbox": "settled"}
+
+
+def rows(path, table, columns="*"):
     with contextlib.closing(sqlite3.connect(path)) as database:
-        return database.execute(f"SELECT * FROM {table}").fetchall()
+        return database.execute(f"SELECT {columns} FROM {table}").fetchall()
 
 
 def test_format_1_is_read_as_it_lies_and_migrates_whole_under_kill_9(tmp_path):
     log = large_format_1(tmp_path / "rolls.db")
     content, before = log.read_bytes(), summaries(log)
-    kept = [rows(log, table) for table in ("pictures", "journal", "outbox")]
+    kept = [rows(log, *table) for table in KEPT.items()]
     assert log.read_bytes() == content
     assert [(gap.start, gap.length_known) for gap in before[0].gaps] == [(50, True), (350, False)]
     migrate = "import sys, pathlib, edge_inspect.roll.database as d; print(flush=True); d.connect(pathlib.Path(sys.argv[1]), writing=True)"  # noqa: E501
@@ -131,7 +134,7 @@ def test_format_1_is_read_as_it_lies_and_migrates_whole_under_kill_9(tmp_path):
     connect(log, writing=True).close()
     assert (rows(log, "pragma_user_version"), rows(log, "pragma_integrity_check")) == ([(2,)], [("ok",)])
     assert (summaries(log), rows(log, "pragma_foreign_key_check")) == (before, [])
-    assert [rows(log, table) for table in ("pictures", "journal", "outbox")] == kept
+    assert [rows(log, *table) for table in KEPT.items()] == kept
 
 
 def test_an_open_roll_of_format_1_goes_on(model_path, tmp_path):

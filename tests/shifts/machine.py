@@ -123,6 +123,9 @@ class Camera(Source):
             defects.append(Defect(*(round(px * zoom) for px in box), flaw.score, Kind.SPOT))
         return Result(Verdict.DEFECT if defects else Verdict.GOOD, 0, (0, 0), tuple(defects), None, whole)
 
+    def heat(self):
+        return np.zeros((1, 1), np.int16)
+
     def _picture(self):
         size = self._size
         if "other size" in self._machine.faults:

@@ -43,7 +43,7 @@ def test_a_roll_that_ends_with_the_camera_lost_has_a_gap(model):
 
 def test_the_warning_is_a_pulse_and_alarms_go_on_during_a_stop(model):
     bench = Bench(model, Flaw.at("hole", 99, 400), Flaw.at("hole", 200, 1000))
-    seen = [(s.warn, s.stop, s.defects) for s in map(bench.run, (0.3, 0.7, 1, 1))]
+    seen = [(s.warn, s.stop, s.defects) for s in map(bench.run, (0.3, 0.8, 0.9, 1.1))]
     assert seen == [(False, None, 0), (True, Cause.STRONG, 1), (False, Cause.STRONG, 1), (True, Cause.STRONG, 2)]
 
 

@@ -23,7 +23,7 @@ HARMONICS = 3
 MIN_RIPPLE = 0.007  # these three are spreads of the rows' log tone
 STEADY_CHANGE = 0.012
 RIPPLE_SHARE, PURE_SHARE = 0.75, 0.9  # of a profile's variance, in one sine
-SURE_CYCLES = 2
+PROOFS, SAME_CYCLES = 4, 0.07
 OWN_RATIO = 2  # over the ripple that good cloth has of itself, as stripes do
 
 
@@ -34,25 +34,30 @@ class Ripple(NamedTuple):
 
 
 class Flicker:
+    """A shadow's edge can look like a ripple too, but not of one frequency in frame after frame."""
+
     def __init__(self) -> None:
-        self.cycles: float | None = None
-        """Set while the lamp is known to flicker."""
+        self._cycles, self._proofs = 0.0, 0
 
-    def bands(
-        self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None, *, lasting: bool
-    ) -> Floats | None:
-        """The light of each row, as a logarithm. `good` is a frame without bands.
+    @property
+    def present(self) -> bool:
+        return self._proofs >= PROOFS
 
-        One or two wide bands may be a shadow, unless they are `lasting`.
-        """
-        tones = row_tones(frame.pixels)
-        if self.cycles is None and earlier:
-            cycles = _proven_cycles(earlier, frame, good)
-            self.cycles = cycles if lasting or (cycles or 0) >= SURE_CYCLES else None
-        if self.cycles and (ripple := _strongest(tones, self.cycles)).spread >= MIN_RIPPLE:
-            return _fitted(tones, ripple.cycles)[:, None].astype(np.float32)
-        self.cycles = None
-        return None
+    def forget(self) -> None:
+        self._proofs = 0
+
+    def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None) -> Floats | None:
+        """The light of each row, as a logarithm. `good` is a frame without bands."""
+        if not self.present and earlier and (cycles := _proven_cycles(earlier, frame, good)):
+            alike = self._proofs and abs(cycles - self._cycles) <= SAME_CYCLES
+            self._cycles, self._proofs = (self._cycles, self._proofs + 1) if alike else (cycles, 1)
+        if not self.present:
+            return None
+        ripple = _strongest(tones := row_tones(frame.pixels), self._cycles)
+        if ripple.spread < MIN_RIPPLE or abs(ripple.cycles - self._cycles) > 2 * SAME_CYCLES:
+            self.forget()
+            return None
+        return _fitted(tones, ripple.cycles)[:, None].astype(np.float32)
 
 
 def _proven_cycles(earlier: PlacedFrame, frame: PlacedFrame, good: Pixels | None) -> float | None:
@@ -64,7 +69,7 @@ def _proven_cycles(earlier: PlacedFrame, frame: PlacedFrame, good: Pixels | None
     now = _strongest(tones, changed.cycles * len(tones) / len(change))
     own_spread = 0 if good is None else _strongest(row_tones(good), now.cycles).spread
     pure = now.share > RIPPLE_SHARE or changed.share > PURE_SHARE  # the cloth's own stripes are not in the change
-    return now.cycles if pure and now.spread > OWN_RATIO * own_spread else None
+    return now.cycles if pure and now.cycles >= 1 and now.spread > OWN_RATIO * own_spread else None
 
 
 def looks_like_flicker(pixels: Pixels) -> bool:

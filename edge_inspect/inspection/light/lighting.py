@@ -18,7 +18,6 @@ MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too li
 KEY_REACH_SHARE, KEY_S = 0.25, 0.5
 CALM_S = 1  # the lamp must be steady for this long before frames are judged again
 RESTLESS_SHARE, RESTLESS_S = 0.5, 5  # light that changes over so much of the view, for so long, is a fault
-PASSING_S = 2  # a wide band that lasts longer is no shadow
 
 FLICKERING_LAMP = Hindrance(
     State.FAULT,
@@ -37,28 +36,25 @@ class Lighting:
         self._key: PlacedFrame | None = None
         """A few frames old, so that slow light shows too."""
         self._good: Pixels | None = None
-        self._even_s = self._clear_s = 0.0
-        """When a frame last had no large mark, and when shadows last left most of the view clear."""
+        self._clear_s = 0.0
+        """When shadows last left most of the view clear."""
         self._unsteady_until_s = -math.inf
 
     def judge(self, seen: Judgement, view: View, detector: Detector) -> Judgement | Hindrance:
         frame, first = PlacedFrame(seen.pixels, view), self._last is None
-        self._even_s = view.time_s if first else self._even_s
         last = self._last if self._last and _overlap(self._last.view, view) else None
         key = self._key if last and self._key and _overlap(self._key.view, view) else last
         self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
         if not key or _is_stale(key.view, view):
             self._key = frame
-        known = self._flicker.cycles or self._shadows.present  # a hole can outshine what is left of them
+        known = self._flicker.present or self._shadows.present  # a hole can outshine what is left of them
         if not (_may_be_light(seen.result) or (known and seen.result.defects)):
-            self._flicker.cycles, self._good = None, self._good if seen.result.reason else seen.pixels
+            self._flicker.forget()
+            self._good = self._good if seen.result.reason else seen.pixels
             self._shadows.forget()
-            self._even_s = view.time_s
         elif first and looks_like_flicker(seen.pixels):
             return Hindrance(State.STARTING)  # the next frame will tell
-        elif (
-            bands := self._flicker.bands(key, frame, self._good, lasting=view.time_s - self._even_s > PASSING_S)
-        ) is not None:
+        elif (bands := self._flicker.bands(key, frame, self._good)) is not None:
             self._shadows.forget()
             seen = self._without_bands(frame, bands, unbanded, detector)
         elif key:

@@ -28,6 +28,7 @@ MIN_CHANGE, PLAIN_SPREAD = 0.015, 0.02  # these three are logarithms of the tone
 MAX_DEPTH = 0.7  # half the light: more gain would raise the noise to a defect
 MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a hand, or a drop of oil
 LIGHT_SHARE = 0.5  # of a mark
+FADED_SHARE, MAX_REMAINS = 0.75, 8 * THRESHOLD  # what is left of a shadow under even light scores less than both
 
 
 class Shadows:
@@ -82,7 +83,8 @@ def _under_even_light(
     if not result.reason:
         verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
         result = replace(result, verdict=verdict, score=score, defects=defects)
-    doubtful = [it for it in hidden if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, both)]
+    faded = [it for it in hidden if it.score < min(FADED_SHARE * heat[cells_of(it.box)].max(), MAX_REMAINS)]
+    doubtful = [it for it in faded if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, both)]
     return Judgement(pixels, result, lambda: heat, doubtful)
 
 
@@ -107,14 +109,19 @@ def _tone(pixels: Pixels) -> Floats:
 
 
 def _smoothed(tone: Floats) -> Floats:
-    return np.asarray(cv2.blur(cv2.medianBlur(tone, LINT_CELLS), (3, 3)), np.float32)
+    median = cv2.medianBlur(tone, LINT_CELLS)
+    return np.asarray(cv2.blur(_sloping_on(np.asarray(median, np.float32), 1), (3, 3))[1:-1, 1:-1], np.float32)
 
 
 def _detail(tone: Floats) -> Floats:
-    """Without the lamp's falloff, which slopes on beyond the frame."""
+    """Without the lamp's falloff."""
     margin = 3 * LAMP_CELLS
-    lamp = cv2.GaussianBlur(np.pad(tone, margin, "reflect", reflect_type="odd"), (0, 0), LAMP_CELLS)
+    lamp = cv2.GaussianBlur(_sloping_on(tone, margin), (0, 0), LAMP_CELLS)
     return np.asarray(tone - lamp[margin:-margin, margin:-margin], np.float32)
+
+
+def _sloping_on(tone: Floats, margin: int) -> Floats:
+    return np.pad(tone, margin, "reflect", reflect_type="odd")
 
 
 def _with_halo(changed: Mask) -> Mask:
