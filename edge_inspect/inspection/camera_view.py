@@ -118,7 +118,7 @@ class CameraView:
             self._tied = False
             self._tracker.forget(set(Kind))
             return OVER_COMPRESSED
-        seen = Judgement(observation.pixels, result, detector.heat)
+        seen = Judgement(observation.pixels, result, detector.heat, observation.excluded)
         judgement = seen if observation.still else self._lighting.judge(seen, self.view, detector)
         if isinstance(judgement, Judgement):
             return Hindrance.blind(judgement.result.reason) if judgement.result.reason else judgement

@@ -15,7 +15,8 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.camera_view import Sighted
 from edge_inspect.inspection.line_settings import LineSettings
-from edge_inspect.inspection.rules import Revolutions, Rules
+from edge_inspect.inspection.repeats import Revolutions
+from edge_inspect.inspection.rules import Rules
 from edge_inspect.inspection.tracking import REMEMBERED
 
 PICTURE_PX, PICTURE_MARGIN_PX = 160, 48

@@ -1,8 +1,5 @@
 """Which defects warn, and which stop the machine."""
 
-import bisect
-from collections import deque
-from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -11,11 +8,10 @@ from edge_inspect.core.events import Finding, Rescaling
 from edge_inspect.core.section import Positive, Section
 from edge_inspect.core.status import Cause
 from edge_inspect.detect.result import Kind
+from edge_inspect.inspection.repeats import Revolutions
 
 STRONG_SCORE = 3000
 REMEMBERED = 1000
-MIN_REVOLUTION_MM, MIN_REVOLUTION_SHARE = 32, 0.25  # of the last one
-SAME_ANGLE = 5 / 360
 RUNS_ON = 3  # a running defect that was not fixed stops again after this many times its length at the first stop
 
 
@@ -47,32 +43,6 @@ class WarnLimits(Limits):
 
 class StopLimits(Limits):
     blind_s: Annotated[float, msgspec.Meta(gt=0)] = 10
-
-
-class Revolutions:
-    """Turns a place on the cloth into revolutions of a circular knitter."""
-
-    def __init__(self, length_mm: float | None = None) -> None:
-        self._length_mm = length_mm
-        self._marks: deque[float] = deque(maxlen=64)
-
-    def mark(self, along_mm: float) -> None:
-        """The once-per-revolution input fired here. Rocking over the sensor gives no new revolution."""
-        marks = self._marks
-        if not marks or along_mm - marks[-1] > (
-            (marks[-1] - marks[-2]) * MIN_REVOLUTION_SHARE if len(marks) > 1 else MIN_REVOLUTION_MM
-        ):
-            marks.append(along_mm)
-
-    def move(self, place: Callable[[float], float]) -> None:
-        self._marks = deque(map(place, self._marks), self._marks.maxlen)
-
-    def at(self, along_mm: float) -> float | None:
-        marks = self._marks
-        if len(marks) < 2:
-            return along_mm / self._length_mm if self._length_mm else None
-        i = min(max(bisect.bisect(marks, along_mm) - 1, 0), len(marks) - 2)
-        return i + (along_mm - marks[i]) / (marks[i + 1] - marks[i])
 
 
 class Rules:
@@ -125,7 +95,7 @@ class Rules:
             return Cause.SIZE
         if limits.defects and limits.within_m and self._dense(finding, limits.defects, limits.within_m):
             return Cause.DENSITY
-        if limits.repeats and self._repeats(finding, limits.repeats):
+        if limits.repeats and self.revolutions.repeats(finding.along_mm, self._others(finding), limits.repeats):
             return Cause.REPEAT
         return None
 
@@ -137,9 +107,3 @@ class Rules:
         places = sorted([*self._others(finding), finding.along_mm])
         groups = zip(places, places[count - 1 :], strict=False)
         return any(low <= finding.along_mm <= high <= low + 1000 * within_m for low, high in groups)
-
-    def _repeats(self, finding: Finding, count: int) -> bool:
-        if (turn := self.revolutions.at(finding.along_mm)) is None:
-            return False
-        earlier = [turn - (self.revolutions.at(place) or 0) for place in self._others(finding)]
-        return all(any(abs(back - n) <= SAME_ANGLE for back in earlier) for n in range(1, count))

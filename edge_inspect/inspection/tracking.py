@@ -19,7 +19,6 @@ from edge_inspect.inspection.lens import LensMarks
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.motion.observation import Link, View
-from edge_inspect.motion.regular import JITTER_PX
 
 REMEMBERED = 2000
 MAX_PER_FRAME = 32
@@ -47,7 +46,7 @@ class Tracker:
         self._near: list[Track] = []
         self._past: deque[Track] = deque(maxlen=REMEMBERED)
         self._view: View | None = None
-        self._last_score = 0
+        self._frame: Judgement | None = None
         self._travelled_px, self._untied_at_px = 0.0, -math.inf
 
     def remember(self, mark: Mark) -> int:
@@ -80,7 +79,7 @@ class Tracker:
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
-            if track.unseen and view.measured and _would_show(track, view):
+            if track.unseen and view.measured and frame.shows(view, track.along, track.across):
                 self._look_for(track, frame, view, detections)
         for detection in unknown:
             self._adopt(detection, frame.pixels)
@@ -89,7 +88,7 @@ class Tracker:
             reports += self._seen(track, frame.pixels, view)
         for track in [track for track in self._near if track.unseen]:
             reports += self._missed(track, view)
-        self._view, self._last_score = view, frame.result.score
+        self._view, self._frame = view, frame
         return reports
 
     def settle(self) -> list[Report]:
@@ -187,11 +186,12 @@ class Tracker:
 
     def _was_shown(self, detection: Detection) -> bool:
         known = detection.view.measured or not detection.view.step
-        return known and self._view is not None and shows(self._view, detection.along)
+        frame, view = self._frame, self._view
+        return bool(known and frame and view and frame.shows(view, detection.along, detection.across))
 
     def _origin(self, detection: Detection) -> Origin:
-        if self._view and self._was_shown(detection):
-            sudden = detection.defect.score >= CLEAN_RATIO * min(self._last_score, THRESHOLD)
+        if self._view and self._frame and self._was_shown(detection):
+            sudden = detection.defect.score >= CLEAN_RATIO * min(self._frame.result.score, THRESHOLD)
             inside = _room_px(self._view, detection.along) >= 2 * BORDER_PX  # a box lies further in than a sliver
             landed = sudden and (inside or not detection.compact) and self._untied_at_px < self._travelled_px
             return Origin.LANDED if landed else Origin.APPEARED
@@ -262,14 +262,6 @@ class Tracker:
             return []
         track.reported, track.pixels = mark, None if better is not None else pixels
         return [Report(mark, False, track.last, better)]
-
-
-def _would_show(track: Track, view: View) -> bool:
-    """Near the frame's edge a mark can be missed, unless it was found as near to it."""
-    return shows(view, track.along) or (
-        track.last is not None
-        and _room_px(view, track.along) >= max(_room_px(track.last.view, track.last.along), 0) - JITTER_PX
-    )
 
 
 def _room_px(view: View, along: Span) -> float:

@@ -28,6 +28,7 @@ class Observation(NamedTuple):
     """For how long, in all, the station has not let the machine run."""
     after_outage: bool = False
     """The camera has failed since the last frame that was judged."""
+    excluded: Sequence[Box] = ()
     predicted: bool = False
     """It comes from a video whose frames are built from one another."""
     quantiser_step: float = 0

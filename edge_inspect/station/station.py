@@ -95,6 +95,7 @@ class Station:
             encoder_count=frame.encoder_count,
             halted_s=self._permit.halted_s(now_s) if live else 0,
             after_outage=live and self._inspection.ledger.outage,
+            excluded=self._fabrics.active.excluded,
             predicted=frame.predicted,
             quantiser_step=frame.quantiser_step,
         )

@@ -12,11 +12,12 @@ from edge_inspect.core.events import Conditions, Finding, Gap
 from edge_inspect.core.status import Cause
 from edge_inspect.inspection.coverage import Coverage
 from edge_inspect.inspection.judgement import Judgement
-from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
+from edge_inspect.inspection.repeats import Revolutions
+from edge_inspect.inspection.rules import Rules, StopLimits, WarnLimits
 from edge_inspect.inspection.tracking import Tracker
 from edge_inspect.motion.observation import View
 
-LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
+LENGTH, PIXELS = 400, np.zeros((400, 400), np.uint8)
 WHOLE = Box(0, 0, LENGTH, LENGTH)
 
 
@@ -95,6 +96,19 @@ def test_only_the_last_defect_meets_the_rule(limits, findings, cause):
     judge = rules(**limits).judge
     assert [judge(finding) for finding in findings] == [(True, None)] * (len(findings) - 1) + [(True, cause)]
     assert judge(findings[-1]) == (False, None)
+
+
+@given(st.floats(0.91, 1.09), st.integers(3, 12), st.randoms(use_true_random=False))
+def test_a_needle_line_stops_although_the_stated_revolution_is_off(period, repeats, random):
+    judge = rules(repeats=repeats).judge
+    stops = [judge(spot(i, 1000 * period * i + random.uniform(-3, 3)))[1] for i in range(repeats)]
+    assert stops == [None] * (repeats - 1) + [Cause.REPEAT]
+
+
+@pytest.mark.parametrize("places", [(0, 950, 2000), (0, 800, 1600), (0, 2000, 4000)])
+def test_returns_that_keep_no_period_near_the_stated_one_stop_nothing(places):
+    judge = rules(repeats=3).judge
+    assert not any(judge(spot(i, along))[1] for i, along in enumerate(places))
 
 
 def test_warnings_can_be_limited_too():

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from edge_inspect import Box, Defect, InspectError, Kind, Reason, Result, Verdict
+from edge_inspect.inspection.judgement import cells_of
 from edge_inspect.sources.source import Frame, Source
 
 TICK_S = 0.1
@@ -16,6 +17,7 @@ MM_PER_PX = 2
 LENGTH, START = 120_000, 4000
 FLAW_PX = 8
 STRONG, WEAK = 4000, 1200  # a flaw's score adds its number, which is how its findings are told apart
+LINT, GOOD = 3500, 400
 FIXED_SPEED, OUTRUNNING = 24, 4 * VIEW
 CLOCK = Box(0, 0, 16, 8)
 
@@ -54,7 +56,8 @@ class Machine:
         places = START + np.cumsum([random.randint(250, 900) for _ in range(200)])
         scores = [random.choice([STRONG, WEAK, WEAK]) + number for number in range(200)]
         self.flaws = [Flaw(n, int(places[n]), 12 + 30 * (n % 3), scores[n]) for n in range(200)]
-        self._places = places
+        self._places, self.lint = places, []
+        """For each of the next ticks: across, along, and whether that is on the cloth or in the picture."""
 
     def advance(self, may_run):
         wanted = OUTRUNNING if "outrun" in self.faults else self.wanted
@@ -62,11 +65,19 @@ class Machine:
         change = max(8, abs(self.speed) // 2) if self.by != "speed" else FIXED_SPEED
         self.speed += min(max(wanted - self.speed, -change), change)
         self.move(self.speed)
+        self.lint = self.lint[1:]
 
     def move(self, px):
         px = min(max(px, -self.position), LENGTH - 2 * VIEW - self.position)
         self.position += px
         self.encoder_count += 0 if "dead encoder" in self.faults else px
+
+    def lint_in_picture(self):
+        for across, along, on_cloth in self.lint[:1]:
+            top = along - self.position * on_cloth
+            if 0 <= top <= VIEW - FLAW_PX:
+                return across, VIEW - FLAW_PX - top if self.backwards else top
+        return None
 
     def in_view(self, position):
         first, last = np.searchsorted(self._places, [position - FLAW_PX // 2, position + VIEW - FLAW_PX // 2])
@@ -80,7 +91,7 @@ class Camera(Source):
 
     def __init__(self, machine, clock, size):
         self._machine, self._clock, self._size, self._index = machine, clock, size, 0
-        self._shown = None
+        self._shown = self._lint = None
         self._back_s = clock() + 0.3
         self.fresh = False
         """The last read gave a new picture."""
@@ -103,8 +114,12 @@ class Camera(Source):
             raise InspectError("camera: it stopped sending frames.")
         if "hung" in faults or now_s < self._back_s or ("stray frames" in faults and self._index % 27):
             raise TimeoutError
+        if "bad cable" in faults and self._index % 3 == 0:
+            self.damaged += 1
+            raise TimeoutError
         if not ("frozen" in faults and self._shown):
             self.fresh, self._shown = True, (self._picture(), self._machine.position, faults & {"dark", "fog"})
+            self._lint = self._machine.lint_in_picture()
         pixels = self._shown[0].copy()
         pixels[: CLOCK.height, : CLOCK.width] = self._index % 256
         return Frame(pixels, self.name, self._index, None, now_s)
@@ -121,10 +136,16 @@ class Camera(Source):
             top, bottom = max(flaw.place - position, 0), min(flaw.place + FLAW_PX - position, VIEW)
             box = flaw.across, VIEW - bottom if self._machine.backwards else top, FLAW_PX, bottom - top
             defects.append(Defect(*(round(px * zoom) for px in box), flaw.score, Kind.SPOT))
-        return Result(Verdict.DEFECT if defects else Verdict.GOOD, 0, (0, 0), tuple(defects), None, whole)
+        if self._lint and not defects:
+            defects.append(Defect(*(round(px * zoom) for px in (*self._lint, FLAW_PX, FLAW_PX)), LINT, Kind.SPOT))
+        self._defects, score = defects, max((defect.score for defect in defects), default=GOOD)
+        return Result(Verdict.DEFECT if defects else Verdict.GOOD, score, (0, 0), tuple(defects), None, whole)
 
     def heat(self):
-        return np.zeros((1, 1), np.int16)
+        heat = np.zeros((self.judged_size[1] // 4, self.judged_size[0] // 4), np.int16)
+        for defect in self._defects:
+            heat[cells_of(defect.box)] = defect.score
+        return heat
 
     def _picture(self):
         size = self._size

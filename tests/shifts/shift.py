@@ -15,7 +15,7 @@ from shifts.machine import FIXED_SPEED, MM_PER_PX, TICK_S, USUAL, VIEW, WIDTH, M
 from shifts.witness import Witness
 
 TICKS, CALM_END_TICKS = 500, 20
-CAMERA_FAULTS = ["unplugged", "hung", "frozen", "dark", "fog", "stray frames", "other size"]
+CAMERA_FAULTS = ["unplugged", "hung", "frozen", "dark", "fog", "stray frames", "other size", "bad cable"]
 ENDINGS = ["kill", "power cut", "terminate"]
 TRAVELS = {
     "pictures": TravelSettings(),
@@ -46,6 +46,7 @@ class Shift:
         self.witness = Witness(self.machine, disk.log, self.settings.stop.blind_s, self.clock)
         self.trouble_rate = self.random.choice([0, 0.005, 0.01, 0.03])
         self.witness.calm = not self.trouble_rate
+        self.air = random.Random(-seed - 1)
         self.until, self.plc_level = {}, 0
         self.run, self.back_at = None, 0
         if verbose:
@@ -96,6 +97,8 @@ class Shift:
             self.machine.wanted = choose(speeds) if self.tick > 30 else self.machine.wanted
         if chance() < 0.1:
             self.plc_level = 0 if self.plc_level and chance() < 0.3 else self.plc_level
+        if self.air.random() < 0.02 and not self.machine.lint:
+            self.lint()
         if not self.run:
             return
         if (status := self.run.pins.latest.last_heard).stop:  # someone comes to look
@@ -109,6 +112,17 @@ class Shift:
             self.trouble()
         elif chance() < self.trouble_rate * 2 * bool(self.run.loop.status.stop):
             self.end(choose(ENDINGS))
+
+    def lint(self):
+        """It flies across the view, or lands on cloth that was seen clean and is blown off before it leaves."""
+        draw, machine = self.air.randint, self.machine
+        if self.air.random() < 0.5:
+            along, drift = draw(48, VIEW - 48), draw(-5, 5)
+            machine.lint = [(across, along + drift * i, False) for i, across in enumerate(range(0, WIDTH - 8, 22))]
+            machine.lint = machine.lint[: draw(2, 4)]
+        elif 0 <= machine.speed <= 12 and machine.wanted == machine.speed and machine.by != "speed":
+            machine.lint = [(draw(0, WIDTH - 8), machine.position + 70, True)] * 3
+        self.witness.tally["lint"] += bool(machine.lint)
 
     def reset(self):
         if self.random.random() < 0.7:

@@ -1,4 +1,4 @@
-"""What really happened in a shift, and the five promises that the station is held to."""
+"""What really happened in a shift, and the six promises that the station is held to."""
 
 from collections import Counter, defaultdict, deque
 from dataclasses import astuple, dataclass, field
@@ -14,7 +14,7 @@ from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.roll.summary import summarise
 from edge_inspect.station.announcer import MAX_HELD_S
-from shifts.machine import FLAW_PX, LENGTH, MM_PER_PX, STRONG, TICK_S, VIEW, WEAK
+from shifts.machine import FLAW_PX, LENGTH, LINT, MM_PER_PX, STRONG, TICK_S, VIEW, WEAK
 
 LENIENT = Grading(limit=1e9)  # so that only unseen cloth keeps a roll from passing
 REACTION_S = 1.2  # the camera's timeout, the wait for the disk, and a tick or two
@@ -102,6 +102,11 @@ class Witness:
                 assert not (finding.graded and key in self._dismissed), f"5: {finding} is graded again"
                 self._alarms[key] = finding
                 self._dismissed |= {key} if finding.dismissed else set()
+                if finding.score == LINT:
+                    assert not (self.calm and finding.graded), f"6: lint is graded: {finding}"
+                    self.tally["lint: graded"] += finding.graded
+                    self.tally["lint: withdrawn"] += finding.withdrawn
+                    return
                 graded = self._flaws[_flaw_number(finding)].graded
                 graded.add(key) if finding.graded or finding.dismissed else graded.discard(key)
 
@@ -268,7 +273,7 @@ class Witness:
             return
         for number, old in old_findings.items():
             flaw = self._flaws[_flaw_number(old)]
-            if flaw.last_seen_s < flaw.leaving_s < then_s - SETTLED_S and not self.may_lose:
+            if old.score != LINT and flaw.last_seen_s < flaw.leaving_s < then_s - SETTLED_S and not self.may_lose:
                 assert number in findings and _rounded(findings[number]) == _rounded(old), (
                     f"5: {old} became {findings.get(number)}"
                 )

@@ -1,6 +1,7 @@
 """Judging a frame again under even light, when a shadow or flicker may be what the detector saw."""
 
 import math
+from dataclasses import replace
 
 from edge_inspect.core.status import State
 from edge_inspect.detect.detector import Detector
@@ -56,7 +57,7 @@ class Lighting:
             return Hindrance(State.STARTING)  # the next frame will tell
         elif (bands := self._flicker.bands(key, frame, self._good)) is not None:
             self._shadows.forget()
-            seen = self._without_bands(frame, bands, unbanded, detector)
+            seen = self._without_bands(seen, frame, bands, unbanded, detector)
         elif key:
             seen = self._shadows.judge(seen, frame, key, self._good, detector)
         if self._shadows.share < RESTLESS_SHARE:
@@ -66,16 +67,15 @@ class Lighting:
         return FLICKERING_LAMP if view.time_s < self._unsteady_until_s else seen
 
     def _without_bands(
-        self, frame: PlacedFrame, bands: Floats, last: PlacedFrame | None, detector: Detector
+        self, seen: Judgement, frame: PlacedFrame, bands: Floats, last: PlacedFrame | None, detector: Detector
     ) -> Judgement:
         self._last_unbanded = frame = frame._replace(pixels=relit(frame.pixels, bands))
         result, time_s = detector.inspect(frame.pixels), frame.view.time_s
         unsteady = _may_be_light(result) and not (last and is_steady(last, frame))
         if unsteady and (last or not frame.view.measured):
             self._unsteady_until_s = time_s + CALM_S
-        return Judgement(
-            frame.pixels, result, detector.heat, [it for it in result.defects if unsteady and it.size >= MIN_LIGHT_PX]
-        )
+        shaded = [defect for defect in result.defects if unsteady and defect.size >= MIN_LIGHT_PX]
+        return replace(seen, pixels=frame.pixels, result=result, shaded=shaded)
 
 
 def _overlap(earlier: View, view: View) -> bool:

@@ -85,7 +85,7 @@ def _under_even_light(
         result = replace(result, verdict=verdict, score=score, defects=defects)
     faded = [it for it in hidden if it.score < min(FADED_SHARE * heat[cells_of(it.box)].max(), MAX_REMAINS)]
     doubtful = [it for it in faded if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, both)]
-    return Judgement(pixels, result, lambda: heat, doubtful)
+    return Judgement(pixels, result, lambda: heat, seen.excluded, doubtful)
 
 
 def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
