@@ -1,5 +1,6 @@
 """deploy/'s files, read and never run: they change the system."""
 
+import configparser
 import os
 import re
 import shutil
@@ -42,6 +43,12 @@ def test_the_first_settings_are_valid_and_match_the_wiring_page():
         for role, pin in gpio.pins.items() if gpio else ():
             assert pin == pins[role] if role in pins else pin not in pins.values(), example
     assert NO_CAMERA in (DEPLOY / "station.toml").read_text()
+
+
+def test_the_watchdog_is_one_that_a_pi_can_count():
+    settings = configparser.ConfigParser()
+    settings.read(DEPLOY / "60-edge-inspect.conf")
+    assert 0 < int(settings["Manager"]["RuntimeWatchdogSec"]) <= 15
 
 
 def test_the_installers_extras_exist():

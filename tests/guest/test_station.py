@@ -41,6 +41,10 @@ def unit(name):
     return shell("systemctl", "show", "edge-inspect", "--value", "-p", name)
 
 
+def watchdog():
+    return shell("systemctl", "show", "--value", "-p", "RuntimeWatchdogUSec")
+
+
 def journal():
     return shell("journalctl", "-u", "edge-inspect", "-o", "cat", "--no-pager")
 
@@ -110,6 +114,7 @@ def test_a_32_bit_system_is_refused_before_anything_changes(tmp_path):
 
 def test_the_new_station_waits_to_be_calibrated_and_says_so(station):
     assert (unit("ActiveState"), unit("UnitFileState")) == ("active", "enabled")
+    assert watchdog() == "15s"
     assert Path("/proc", unit("MainPID")).stat().st_uid == pwd.getpwnam("edge-inspect").pw_uid != 0
     assert tomllib.loads(CONFIG.read_text())["camera"] == {"source": station.webcam.path, "size": [320, 240]}
     # The guest is slow.
@@ -240,6 +245,7 @@ def test_an_upgrade_keeps_the_settings_the_fabric_the_log_and_the_systems_numpy(
 
 def test_uninstalling_keeps_the_data_until_it_is_purged(station):
     shell(PROGRAM / "current/uninstall")
+    assert watchdog() == "0"
     assert (unit("LoadState"), station.chip.level(STOP)) == ("not-found", 0)
     assert [os.path.lexists(path) for path in (PROGRAM, LAUNCHER, CACHE)] == [False] * 3
     assert CONFIG.exists() and (DATA / "fabrics/denim.model").exists()
