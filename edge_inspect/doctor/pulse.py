@@ -46,8 +46,9 @@ def pulse(settings: Settings, say: Callable[[str], None]) -> None:
             outputs.append(Gpio(settings.gpio, commands, notices))
             stack.callback(rest, outputs[-1])
         if settings.serial:
-            outputs.append(SerialPort(settings.serial, commands, notices))
-            stack.callback(rest, outputs[-1])
+            outputs.append(port := SerialPort(settings.serial, commands, notices))
+            stack.callback(rest, port)
+            port.wait_until_ready()
         for role, (status, meaning) in _STEPS.items():
             places = [f"GPIO {pins[role]}"] if role in pins else []
             places += [settings.serial.port] if settings.serial and role != "heartbeat" else []

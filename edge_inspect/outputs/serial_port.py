@@ -25,17 +25,27 @@ from edge_inspect.outputs import protocol
 QUEUED_LINES = 4096
 RETRY_S = 0.5
 UNREAD_S = 0.5
+BOOTLOADER_S = 2  # opening the port restarts an Arduino, and a Mega stays in its bootloader while bytes keep coming
+_BUILT_IN_UART = re.compile(r"tty(AMA|S)\d+")
 
 
 class SerialSettings(Section):
     port: Annotated[str, msgspec.Meta(min_length=1)]
     baud: Annotated[int, msgspec.Meta(ge=300, le=4_000_000)] = 115200
+    quiet_s: Annotated[float, msgspec.Meta(ge=0, le=5)] | None = None
+    """How long nothing is sent after the port is opened."""
+
+
+def usual_quiet_s(port: Path) -> float:
+    """Many Arduinos look like any USB adapter. Only the computer's own ports are sure to restart nothing."""
+    return 0 if _BUILT_IN_UART.fullmatch(port.resolve().name) else BOOTLOADER_S
 
 
 class SerialPort:
     """Works on its own thread. While the port is away or unread, alarms wait, and only the newest state is kept.
 
     Unless it is `retrying`, a port that is not there at the start is an error.
+    Alarms also wait during the silence after each opening. Closing ends that, since last lines hold no bootloader.
     """
 
     def __init__(
@@ -46,12 +56,17 @@ class SerialPort:
         self._waiting: deque[Status | Alarm] = deque(maxlen=QUEUED_LINES)
         self._status: Status | None = None
         self._sequence = itertools.count()
-        self._closing = self._behind = False
+        self._quiet_s, self._quiet_until_s, self._behind = settings.quiet_s, 0.0, False
+        self._closing, self._begun = threading.Event(), threading.Event()
         port = None if retrying else self._open()
         self._woken, self._wake = os.pipe()
         os.set_blocking(self._wake, False)
         self._thread = threading.Thread(target=self._work, args=(port,), name="serial", daemon=True)
         self._thread.start()
+
+    def wait_until_ready(self) -> None:
+        """Until the first silence is over, so that no stop has to wait for it. A missing port is not waited for."""
+        self._begun.wait(max(self._quiet_s or 0, BOOTLOADER_S) + RETRY_S)
 
     def send(self, event: Event) -> None:
         if isinstance(event, Status | Alarm):
@@ -63,7 +78,7 @@ class SerialPort:
             self._nudge()
 
     def close(self, deadline_s: float) -> None:
-        self._closing = True
+        self._closing.set()
         self._nudge()
         self._thread.join(max(deadline_s - time.monotonic(), 0.05))
         if not self._thread.is_alive():
@@ -82,6 +97,8 @@ class SerialPort:
                 f"{self._name}: cannot open the serial port. Check the name, the cable, and that you are in the "
                 f"group `dialout`. ({error})"
             ) from error
+        quiet_s = usual_quiet_s(Path(self._name)) if self._quiet_s is None else self._quiet_s
+        self._quiet_until_s = time.monotonic() + quiet_s
         # A USB adapter can come back under another number.
         links = Path("/dev/serial/by-id").glob("*")
         self._name = next((str(link) for link in links if link.resolve() == Path(self._name)), self._name)
@@ -91,14 +108,17 @@ class SerialPort:
         while True:
             try:
                 with port or self._open() as opened:
+                    self._closing.wait(self._quiet_until_s - time.monotonic())
                     self._catch_up()
+                    self._begun.set()
                     self._talk(opened.fileno())
                     return
             except InspectError as error:
                 self._fall_behind(str(error))
             except OSError:
                 self._fall_behind(f"{self._name}: the serial port was lost. Check the cable.")
-            if self._closing:
+            self._begun.set()
+            if self._closing.is_set():
                 return
             port = None
             time.sleep(RETRY_S)
@@ -108,7 +128,7 @@ class SerialPort:
         unsent = heard = b""
         moved_s = time.monotonic()
         while True:
-            closing = self._closing
+            closing = self._closing.is_set()
             if not unsent:
                 unsent, moved_s = self._next_line(), time.monotonic()
             if closing and not unsent:

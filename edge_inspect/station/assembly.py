@@ -56,6 +56,7 @@ def station(
     from edge_inspect.core.commands import Commands
     from edge_inspect.core.notices import Notices
     from edge_inspect.outputs.gpio.chip import Gpio
+    from edge_inspect.outputs.serial_port import SerialPort
 
     retrying, log = settings.folder is not None, log or settings.log
     commands, notices = Commands(), Notices()
@@ -68,6 +69,9 @@ def station(
         stack.enter_context(_alone_with(log, retrying))
         gpio = settings.gpio and Gpio(settings.gpio, commands, notices, retrying=retrying)
         outputs = [guarded(gpio)] if gpio else []
+        # Early too, so that its silence passes while the detector loads.
+        port = settings.serial and SerialPort(settings.serial, commands, notices, retrying=retrying)
+        outputs += [guarded(port)] if port else []
         if settings.web:
             settings.web.check()
         if passing := bool(settings.web and not log):  # the page's map and reports are read from a log
@@ -116,6 +120,8 @@ def station(
             )
             outputs.append(guarded(Page(settings.web, link, retrying=retrying)))
 
+        if port:
+            port.wait_until_ready()
         recorders = [saved, writer] if saved and writer else []
         line = LineSettings(settings.travel, settings.warn, settings.stop, detector.strong_score, camera.timeout_s)
         sensors = gpio.edges if gpio else None
@@ -141,12 +147,9 @@ def _outputs(
     from edge_inspect.doctor.diagnostics import diagnose_running
     from edge_inspect.outputs.console import Console
     from edge_inspect.outputs.control import Control, own_socket
-    from edge_inspect.outputs.serial_port import SerialPort
     from edge_inspect.outputs.systemd import Systemd
 
     retrying, diagnose = settings.folder is not None, functools.partial(diagnose_running, links.viewfinder, source)
-    if settings.serial:
-        yield SerialPort(settings.serial, links.commands, links.notices, retrying=retrying)
     if settings.modbus:
         with _extra("modbus"):
             from edge_inspect.outputs.modbus.server import Modbus
