@@ -18,6 +18,7 @@ from edge_inspect.sources.controls import (
     Mode,
     check_size,
 )
+from edge_inspect.sources.pi_sensor import open_sensor, sensor_mode
 from edge_inspect.sources.source import Frame, Range
 
 SCHEME = "picamera"
@@ -37,7 +38,6 @@ class PiCamera(Adjustable):
 
     def __init__(self, number: int, size: tuple[int, int] | None, settings: Mapping[str, float], *, grey: bool) -> None:
         self.name, self._size, self._grey, self._index = f"{SCHEME}:{number}", size or DEFAULT_SIZE, grey, 0
-        self.settings = {}
         try:
             from picamera2 import Picamera2
         except (ImportError, ValueError) as error:  # ValueError: it was built for another numpy
@@ -47,10 +47,11 @@ class PiCamera(Adjustable):
             ) from error
         try:
             with contextlib.ExitStack() as on_failure:
-                self._camera = Picamera2(number)
+                self._camera, self.settings = open_sensor(Picamera2, number, self._size, settings)
                 on_failure.callback(self.close)
                 self._start()
-                self._lock(settings or self._settle())
+                controls = {name: value for name, value in settings.items() if name not in self.settings}
+                self._lock(controls or self._settle())
                 on_failure.pop_all()
         except (RuntimeError, IndexError, OSError) as error:
             raise InspectError(f"{self.name}: cannot open it ({error}). {_REMEDY}") from error
@@ -71,7 +72,13 @@ class PiCamera(Adjustable):
         controls = {"FrameDurationLimits": FRAME_DURATIONS_US, "NoiseReductionMode": _NOISE_REDUCTION_OFF}
         # Previews are sYCC, whose luma is full range and weighted as in BGR to grey. RGB888 is B, G, R in memory.
         stream = {"size": self._size, "format": "YUV420" if self._grey else "RGB888"}
-        self._camera.configure(self._camera.create_preview_configuration(stream, controls=self._offered(controls)))
+        mode = sensor_mode(self.settings)
+        self._camera.configure(
+            self._camera.create_preview_configuration(stream, controls=self._offered(controls), sensor=mode)
+        )
+        if mode and mode != self._camera.camera_config["sensor"]:  # picamera2 takes the nearest without a word
+            width, height = mode["output_size"]
+            raise InspectError(f"{self.name}: its sensor has no such mode as {width}x{height}. {RECALIBRATE}")
         check_size(self.name, tuple(self._camera.camera_config["main"]["size"]), self._size)
         limits, self.ranges = self._camera.camera_controls, {}
         for name, (control, units) in _CONTROLS.items():
