@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 
 from edge_inspect import frames
-from edge_inspect.sources.decoding import from_jpeg, from_yuyv
+from edge_inspect.sources.decoding import jpeg_decoder, yuyv_decoder
 from edge_inspect.sources.opening import open_source
 
 FRAMES, ROUNDS = 20, 5
@@ -43,19 +43,20 @@ def measure(size: tuple[int, int], path: Path) -> None:
             for frame in source:
                 frames.grey(frame.pixels)
 
-    def camera(name: str, decode: Callable, buffers: list, peer: Callable) -> None:
+    def camera(name: str, decoder: Callable, buffers: list, peer: Callable) -> None:
         def ours(grey: bool) -> None:
+            decode = decoder(size, grey=grey)
             for data in buffers:
-                frames.grey(decode(data, size, grey=grey))
+                frames.grey(decode(data))
 
         compare(name, lambda: [peer(data).shape for data in buffers], lambda: ours(False), lambda: ours(True))
 
     label = f"{size[0]}x{size[1]}"
     compare(f"MJPEG video {label}", bare_loop, lambda: video(False), lambda: video(True))
     jpegs = [cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1] for picture in cloth]
-    camera(f"MJPEG camera {label}", from_jpeg, jpegs, lambda data: cv2.imdecode(data, cv2.IMREAD_COLOR))
+    camera(f"MJPEG camera {label}", jpeg_decoder, jpegs, lambda data: cv2.imdecode(data, cv2.IMREAD_COLOR))
     pairs = [cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_YUYV) for picture in cloth]
-    camera(f"YUYV camera {label}", from_yuyv, pairs, lambda data: cv2.cvtColor(data, cv2.COLOR_YUV2BGR_YUYV))
+    camera(f"YUYV camera {label}", yuyv_decoder, pairs, lambda data: cv2.cvtColor(data, cv2.COLOR_YUV2BGR_YUYV))
 
 
 if __name__ == "__main__":

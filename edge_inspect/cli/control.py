@@ -81,6 +81,7 @@ def control(
         click.echo(
             f"Machine: {'may run' if status['may_run'] else 'stopped (%s)' % (status['stop'] or 'not inspecting')}"
         )
+        click.echo(f"Frames: {status['frames']} judged, {status['dropped']} dropped, {status['damaged']} damaged")
         click.echo(f"Roll: {status['roll']}, {status['defects']} defects")
         click.echo(f"Fabric: {status['fabric'] or 'none'}, sensitivity {status['sensitivity']:g}")
         click.echo(f"Saved fabrics: {', '.join(answer.fabrics) or 'none'}")

@@ -11,6 +11,7 @@ _log = logging.getLogger(__name__)
 class Topic(StrEnum):
     """Outputs show these names, so they never change."""
 
+    CABLE = "cable"
     CHOICES = "choices"
     CONSOLE = "console"
     CONTROL = "control"

@@ -54,6 +54,8 @@ class Console(Queued):
             case Status():
                 last = self._status or Status(State.ENDED)
                 lines = [describe(event)] if (event.state, event.reason) != (last.state, last.reason) else []
+                if _more_damage(event, last):
+                    lines.append(f"damaged frames: {event.damaged} passed over so far")
                 if event.stop != last.stop:
                     lines.append(f"STOP ({event.stop}), until a reset" if event.stop else "reset")
                 lines += [f"notice: {text}" for topic, text in event.notices.items() if last.notices.get(topic) != text]
@@ -74,7 +76,7 @@ class Console(Queued):
                 fields = {"event": "correction", "text": text}
             case Roll() if event.ended or not self._roll or self._roll.id != event.id:
                 fields = {"event": "roll", **roll_record(event)}
-            case Status() if event.differs_from(self._status, warning=True):
+            case Status() if event.differs_from(self._status, warning=True) or _more_damage(event, self._status):
                 fields = {"event": "state", **status_record(event)}
             case _:
                 return []
@@ -82,8 +84,14 @@ class Console(Queued):
 
 
 def describe(status: Status) -> str:
-    counts = f"{status.frames} frames, {status.dropped} dropped, {status.defects} defects"
+    damaged = f"{status.damaged} damaged, " if status.damaged else ""
+    counts = f"{status.frames} frames, {status.dropped} dropped, {damaged}{status.defects} defects"
     return f"{status.state}: {status.reason or counts}"
+
+
+def _more_damage(status: Status, last: Status | None) -> bool:
+    """The first damaged frame is news, and then each doubling."""
+    return status.damaged.bit_length() > (last.damaged.bit_length() if last else 0)
 
 
 def _length(length_mm: float, mm_per_px: float | None) -> str:

@@ -1,20 +1,24 @@
 """USB cameras, with everything automatic locked so that the cloth looks the same at every start."""
 
+import contextlib
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 
 import cv2
 
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
 from edge_inspect.sources import v4l2
+from edge_inspect.sources.capture import Capture
 from edge_inspect.sources.controls import FASTEST_RATE, HANG_S, RECALIBRATE, SETTLING_S, Adjustable
 from edge_inspect.sources.decoding import DECODERS
-from edge_inspect.sources.video import Capture
+from edge_inspect.sources.exposure import match_level
+from edge_inspect.sources.source import ONLY_DAMAGED, Range
 
 QUEUED_FRAMES = 4  # OpenCV's buffers
-MAX_DAMAGED_IN_A_ROW = 10
+LAG_FRAMES = 4  # until a camera has obeyed
+EXPOSURE_UNITS_PER_S, USUAL_RATE = 10_000, 30
 _OTHER_ENCODINGS = {"GREY", "BGR3", "RGB3", "UYVY", "NV12", "YU12"}  # OpenCV converts these
 _REMEDY = "Check that it is plugged in and not in use, and that you are in the group `video`."
 
@@ -34,6 +38,7 @@ class Camera(Capture, Adjustable):
             self.ranges = {name: span for name, code in v4l2.VALUES.items() if (span := v4l2.control_range(path, code))}
             self.settings = self._restore(settings) if settings else self._settle()
             self._skip(QUEUED_FRAMES + 1)  # taken before the settings held
+            self._index = self.damaged = 0
         except OSError as error:
             self.close()
             raise InspectError(f"{self.name}: its controls do not answer ({error.strerror}). {_REMEDY}") from error
@@ -52,18 +57,9 @@ class Camera(Capture, Adjustable):
         if best and best.rate:
             self._capture.set(cv2.CAP_PROP_FPS, min(round(best.rate), FASTEST_RATE))
         # OpenCV's own decoding can answer a damaged JPEG with the frame before it.
-        self._decode = DECODERS.get(self._encoding())
+        decoder = DECODERS.get(self._encoding())
+        self._decode = decoder(size, grey=self._grey) if decoder else None
         self._capture.set(cv2.CAP_PROP_CONVERT_RGB, 0 if self._decode else 1)
-
-    def _next(self) -> Pixels | None:
-        for _ in range(MAX_DAMAGED_IN_A_ROW):
-            if (data := super()._next()) is None or self._decode is None:
-                return data
-            if (pixels := self._decode(data, self._size(), grey=self._grey)) is not None:
-                return pixels
-            self._index += 1
-        self.close()
-        raise InspectError(f"{self.name}: its frames arrive damaged. Check the cable, or use a smaller size.")
 
     def _skip(self, frames: int) -> None:
         if not all(self._capture.grab() for _ in range(frames)):
@@ -76,8 +72,31 @@ class Camera(Capture, Adjustable):
         while time.monotonic() < end_s:
             self._skip(1)
         chosen = {name: v4l2.get(self._path, v4l2.VALUES[name]) for name in self.ranges}
+        level = self._level()
         self._turn_off_automatics()
-        return self._apply(chosen)
+        return self._apply(match_level(level, chosen, self._ranges_at_full_rate(), self._level_at))
+
+    def _ranges_at_full_rate(self) -> dict[str, Range]:
+        """An exposure longer than a frame would slow the camera."""
+        ranges = dict(self.ranges)
+        if span := ranges.get("exposure"):
+            frame_time = EXPOSURE_UNITS_PER_S / (self._capture.get(cv2.CAP_PROP_FPS) or USUAL_RATE)
+            ranges["exposure"] = replace(span, highest=min(span.highest, max(frame_time, span.lowest)))
+        return ranges
+
+    def _level_at(self, values: Mapping[str, float]) -> float:
+        self._apply(values)
+        self._skip(QUEUED_FRAMES + LAG_FRAMES)
+        return self._level()
+
+    def _level(self) -> float:
+        """The mean of the next whole frame."""
+        end_s = time.monotonic() + HANG_S
+        while time.monotonic() < end_s:
+            with contextlib.suppress(TimeoutError):
+                if frame := self.read():
+                    return float(frame.pixels.mean())
+        raise InspectError(f"{self.name}: {ONLY_DAMAGED}. Check the cable, or use a smaller size.")
 
     def _restore(self, settings: Mapping[str, float]) -> dict[str, float]:
         self._check(settings, RECALIBRATE)
@@ -108,8 +127,6 @@ class Camera(Capture, Adjustable):
 
 class UnlockedCamera(Capture):
     """A camera on macOS or Windows, for trying things out. It keeps its automatics."""
-
-    live = True
 
     def __init__(self, number: int, size: tuple[int, int] | None) -> None:
         super().__init__(f"camera {number}", cv2.VideoCapture(number), "Check that it is plugged in and not in use.")

@@ -1,5 +1,6 @@
 """Putting every frame of several sources to one question, without letting a bad file stop the rest."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -24,7 +25,7 @@ def judge_each(
 
 
 def _judged(source: Source, judge: Callable[[Pixels], Answer]) -> Iterator[tuple[Frame, Answer] | InspectError]:
-    for frame in source:
+    for frame in _with_damaged(source):
         if isinstance(frame, InspectError):
             yield frame
             continue
@@ -34,3 +35,17 @@ def _judged(source: Source, judge: Callable[[Pixels], Answer]) -> Iterator[tuple
             yield InspectError(f"{frame.name}: {error}")
             if source.live or frame.time_s is not None:  # the next frame will be no different
                 return
+
+
+def _with_damaged(source: Source) -> Iterator[Frame | InspectError]:
+    """Each frame stands alone here, so no other can make up for a damaged one."""
+    reported = next_index = 0
+    for frame in itertools.chain(source, [None]):
+        while reported < source.damaged:
+            which = "a frame" if source.live else f"frame {next_index}"
+            yield InspectError(f"{source.name}: {which} is damaged, and was not judged. Check the camera's cable.")
+            reported, next_index = reported + 1, next_index + 1
+        if isinstance(frame, Frame):
+            next_index = frame.index + 1
+        if frame:
+            yield frame

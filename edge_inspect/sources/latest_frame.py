@@ -43,7 +43,14 @@ class LatestFrame(Source):
     def _capture(self, source: Source) -> None:
         try:
             with source:
-                while not self._closing and (frame := source.read()):
+                while not self._closing:
+                    try:
+                        if (frame := source.read()) is None:
+                            break
+                    except TimeoutError:
+                        continue
+                    finally:
+                        self.damaged = source.damaged
                     with self._changed:
                         self.dropped += self._frame is not None
                         self._frame = frame

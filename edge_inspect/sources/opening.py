@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_inspect.errors import InspectError
 from edge_inspect.simulation import camera as simulated
-from edge_inspect.sources import picamera, v4l2, video
+from edge_inspect.sources import picamera, v4l2
 from edge_inspect.sources.camera import Camera, UnlockedCamera
 from edge_inspect.sources.controls import Adjustable, AttachedCamera
 from edge_inspect.sources.images import Images
@@ -16,6 +16,11 @@ from edge_inspect.sources.prefetch import Prefetch
 from edge_inspect.sources.source import Source
 from edge_inspect.sources.stream import Stream
 
+_VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv"),
+    *(".ts", ".mts", ".m2ts", ".m2t", ".mpg", ".mpeg", ".m2v", ".vob", ".mxf"),
+    *(".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg"),
+}
 _PI_CAMERA = re.compile(rf"{picamera.SCHEME}(?::(\d{{1,3}}))?")
 _NUMBER = re.compile(r"\d{1,3}")
 
@@ -77,13 +82,15 @@ def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float
     if address.startswith(simulated.SCHEME):
         return simulated.open_simulated(address, size)
     if "://" in address:
-        return Stream(address)
+        return Stream(address, grey=grey)
     if pi := _PI_CAMERA.fullmatch(address):
         return picamera.PiCamera(int(pi[1] or 0), size, camera, grey=grey)
     try:
-        if address and path.is_file():
-            return video.Video(path, grey=grey) if path.suffix.lower() in video.SUFFIXES else Images(path, bits)
-        if address and path.is_dir():
+        if path.suffix.lower() in _VIDEO_SUFFIXES and path.is_file():
+            from edge_inspect.sources.video import Video  # FFmpeg is slow to load
+
+            return Video(path, grey=grey)
+        if address and (path.is_file() or path.is_dir()):
             return Images(path, bits)
     except OSError as error:
         raise InspectError(f"{address}: cannot read it ({error.strerror}). Check the name.") from error

@@ -9,7 +9,7 @@ from dataclasses import replace
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels, repeats
 from edge_inspect.sources.latest_frame import WAIT_S
-from edge_inspect.sources.source import Frame, Setup, Source
+from edge_inspect.sources.source import ONLY_DAMAGED, Frame, Setup, Source
 
 RETRY_S = 0.5
 HUNG_S = 2
@@ -38,7 +38,8 @@ class Reopening(Source):
         self._attempt: _Attempt | None = None
         self._last: Pixels | None = None
         self._trouble, self._repeating = "", False
-        self._dropped_before = self._first_index = self._next_index = 0
+        self._dropped_before = self._damaged_before = self._damaged_at_frame = 0
+        self._first_index = self._next_index = 0
         self._deadline_s = 0.0
         self._take(opened)
 
@@ -54,8 +55,7 @@ class Reopening(Source):
             self._wait_for_camera()
         assert self._source
         try:
-            frame = self._source.read()
-            self.dropped, self.settings = self._dropped_before + self._source.dropped, self._source.settings
+            frame = self._read(self._source)
             if frame is None:
                 raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
             self._repeating = self._last is not None and repeats(frame.pixels, self._last, self._setup.excluded)
@@ -64,14 +64,15 @@ class Reopening(Source):
         except TimeoutError:
             if time.monotonic() < self._deadline_s:
                 raise
-            wrong = "repeats one frame" if self._repeating else "hangs"
-            self._try_again(f"{self.name}: it {wrong}. Check the cable and the camera.", 0)
+            wrong = "it repeats one frame" if self._repeating else "it hangs"
+            wrong = ONLY_DAMAGED if self.damaged > self._damaged_at_frame and not self._repeating else wrong
+            self._try_again(f"{self.name}: {wrong}. Check the cable and the camera.", 0)
             raise InspectError(self._trouble) from None
         except InspectError as error:
             self._try_again(str(error), RETRY_S)
             raise
         self._last, self._deadline_s = frame.pixels, time.monotonic() + self._hung_s
-        self._next_index = self._first_index + frame.index + 1
+        self._next_index, self._damaged_at_frame = self._first_index + frame.index + 1, self.damaged
         return Frame(frame.pixels, frame.source, self._next_index - 1, None, frame.arrived_s)
 
     def change(self, setup: Setup) -> None:
@@ -92,6 +93,13 @@ class Reopening(Source):
         if self._source:
             self._source.close()
 
+    def _read(self, camera: Source) -> Frame | None:
+        try:
+            return camera.read()
+        finally:
+            self.dropped, self.damaged = self._dropped_before + camera.dropped, self._damaged_before + camera.damaged
+            self.settings = camera.settings
+
     def _wait_for_camera(self) -> None:
         assert self._attempt
         try:
@@ -109,7 +117,9 @@ class Reopening(Source):
             return
         self._source, self.name, self.settings = opened, opened.name, opened.settings
         self.ranges, self._opened_with = opened.ranges, self._setup
-        self._dropped_before, self._first_index, self._repeating = self.dropped, self._next_index, False
+        self._dropped_before, self._damaged_before, self._repeating = self.dropped, self.damaged, False
+        self._first_index = self._next_index = self._next_index + self.damaged - self._damaged_at_frame
+        self._damaged_at_frame = self.damaged
         self._deadline_s = time.monotonic() + max(FIRST_FRAME_S, self._hung_s)
 
     def _try_again(self, trouble: str, delay_s: float) -> None:

@@ -11,6 +11,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 
 SILENCE_S = 10
+ONLY_DAMAGED = "its frames arrive damaged"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ class Source(ABC):
     count: int | None = None
     dropped = 0
     damaged = 0
+    """Frames that were passed over. They keep their place in the count of `Frame.index`."""
     settings: Mapping[str, float] = MappingProxyType({})
     """What a camera is locked to, for the model to record."""
     ranges: Mapping[str, Range] = MappingProxyType({})
@@ -68,7 +70,7 @@ class Source(ABC):
         """The next frame, or None at the end.
 
         After an InspectError, read on: a folder has more files. A live source raises TimeoutError
-        when it has nothing new yet.
+        when it has nothing new yet, or only a damaged frame.
         """
 
     def adjust(self, **values: float) -> None:
@@ -83,18 +85,19 @@ class Source(ABC):
 
     def __iter__(self) -> Iterator[Frame | InspectError]:
         """Every frame, with errors in their place. A live source that stays silent ends in one."""
-        last_s = time.monotonic()
+        last_s, damaged = time.monotonic(), self.damaged
         while True:
             try:
                 if (frame := self.read()) is None:
                     return
                 yield frame
-                last_s = time.monotonic()
+                last_s, damaged = time.monotonic(), self.damaged
             except InspectError as error:
                 yield error
             except TimeoutError:
                 if time.monotonic() - last_s > SILENCE_S:
-                    yield InspectError(f"{self.name}: no frame for {SILENCE_S} s. Check the cable and the camera.")
+                    wrong = ONLY_DAMAGED if self.damaged > damaged else f"no frame for {SILENCE_S} s"
+                    yield InspectError(f"{self.name}: {wrong}. Check the cable and the camera.")
                     return
 
     def __enter__(self) -> Self:

@@ -1,13 +1,11 @@
-"""Network streams, through PyAV. OpenCV would hide a change of frame size, by scaling each frame to the first."""
+"""Network streams."""
 
 import contextlib
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import check_not_too_large
+from edge_inspect.frames import Pixels
 from edge_inspect.sources.source import Frame, Source
 
 TIMEOUT_S = 5
@@ -17,7 +15,7 @@ _SURELY_A_HOST = re.compile(r"[\w.-]+|(localhost|[\d.]+|\[[\w:]+]):\d+")
 class Stream(Source):
     live = True
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, grey: bool = False) -> None:
         import av
 
         self.name = without_secrets(url)
@@ -27,30 +25,32 @@ class Stream(Source):
             raise InspectError(
                 f"{self.name}: cannot open it. Check the address, the password and the network."
             ) from None
-        self._frames = self._decoded()
+        self._pictures = enumerate(self._decoded(grey))
 
     def read(self) -> Frame | None:
-        if frame := next(self._frames, None):
-            return frame
-        raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
+        try:
+            index, pixels = next(self._pictures)
+        except StopIteration:
+            raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.") from None
+        except InspectError as error:
+            raise InspectError(f"{self.name}: {error}") from error
+        if pixels is None:
+            self.damaged += 1
+            raise TimeoutError
+        return Frame(pixels, self.name, index)
 
     def close(self) -> None:
         self._container.close()
 
-    def _decoded(self) -> Iterator[Frame]:
+    def _decoded(self, grey: bool) -> Iterator[Pixels | None]:
         import av
 
-        index = 0
-        with contextlib.suppress(av.FFmpegError, IndexError):  # it broke off, or has no video
-            for packet in self._container.demux(self._container.streams.video[0]):
-                with contextlib.suppress(av.InvalidDataError):  # a stream can be joined between two key frames
-                    for picture in packet.decode():
-                        try:
-                            check_not_too_large(picture.width, picture.height)
-                        except InspectError as error:
-                            raise InspectError(f"{self.name}: {error}") from error
-                        yield Frame(np.asarray(picture.to_ndarray(format="bgr24"), np.uint8), self.name, index)
-                        index += 1
+        from edge_inspect.sources.packets import pictures
+
+        with contextlib.suppress(av.FFmpegError, EOFError):  # it broke off
+            for stream in self._container.streams.video[:1]:
+                for picture in pictures(stream, self._container.demux(stream), grey=grey):
+                    yield picture.pixels
 
 
 def without_secrets(url: str) -> str:

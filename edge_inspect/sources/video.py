@@ -1,110 +1,113 @@
-"""Video files, through OpenCV's FFmpeg."""
+"""Video files."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
+import av
 import cv2
 import numpy as np
 
-from edge_inspect import frames
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels, check_not_too_large
-from edge_inspect.sources.controls import check_size
-from edge_inspect.sources.decoding import from_jpeg
+from edge_inspect.frames import Pixels
+from edge_inspect.sources.packets import Packet, pictures
 from edge_inspect.sources.source import Frame, Source
+from edge_inspect.sources.truncation import is_truncated
 
-SUFFIXES = {".avi", ".h264", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
-SHORTEST_SHARE = 0.9  # containers only estimate their length
-ROUNDING_LEVELS = 2  # between two JPEG decoders
-_UNDECODED = cv2.CAP_PROP_FORMAT, -1
+USUAL_RATE = 30
+MAX_THREADS = 4
+CLOCK_SLACK_S = 1
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class Capture(Source):
-    """Anything that OpenCV's VideoCapture reads."""
-
-    def __init__(self, name: str, capture: cv2.VideoCapture, remedy: str) -> None:
-        self.name, self._capture, self._index = name, capture, 0
-        if not capture.isOpened():
-            raise InspectError(f"{name}: cannot open it. {remedy}")
+class Video(Source):
+    def __init__(self, path: Path, *, grey: bool = False) -> None:
+        self.name, self._path = os.fsencode(path).decode(errors="backslashreplace"), path
+        unknown = (
+            f"{self.name}: cannot open it. The video is cut short, damaged or of an unknown kind: record it again."
+        )
         try:
-            check_not_too_large(*self._size())
-        except InspectError as error:
-            capture.release()
-            raise InspectError(f"{name}: {error}") from error
+            self._container = av.open(f"file:{path}")  # or FFmpeg would take a colon in the name for a protocol
+        except PermissionError as error:
+            raise InspectError(f"{self.name}: cannot read it ({error.strerror}). Check its owner.") from error
+        except av.FFmpegError as error:
+            raise InspectError(unknown) from error
+        stream = self._container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            self.close()
+            raise InspectError(unknown)
+        self._stream, self.count = stream, stream.frames or None
+        self._cut, self._end_s = False, 0.0
+        self._frames = self._decoded(grey)
 
     def read(self) -> Frame | None:
-        if not self._capture.isOpened():
-            return None
-        if (pixels := self._next()) is None:
-            self.close()
-            self._check_end()
-            return None
-        self._index += 1
-        return Frame(pixels, self.name, self._index - 1, self._time_s())
+        try:
+            return next(self._frames, None)
+        except InspectError as error:
+            raise InspectError(f"{self.name}: {error}") from error
 
     def close(self) -> None:
-        self._capture.release()
+        self._container.close()
 
-    def _next(self) -> Pixels | None:
-        got, pixels = self._capture.read()
-        return np.asarray(pixels) if got else None
+    def _decoded(self, grey: bool) -> Iterator[Frame]:
+        clock, count = _Clock(float(self._stream.guessed_rate or USUAL_RATE)), 0
+        threads = min(cv2.getNumberOfCPUs(), MAX_THREADS)
+        try:
+            for pixels, stamp_s, rotation in pictures(self._stream, self._packets(), grey=grey, threads=threads):
+                time_s, count = clock.time_s(stamp_s), count + 1
+                if pixels is None:
+                    self.damaged += 1
+                else:
+                    yield Frame(_upright(pixels, rotation), self.name, count - 1, time_s)
+        except EOFError:
+            self._cut = True
+        if not count or self._breaks_off():
+            raise InspectError(f"the video breaks off after {count} frames. Copy or record it again.")
+        if self.damaged == count:
+            raise InspectError("all of its frames are damaged. Check the camera's cable, and record it again.")
 
-    def _encoding(self) -> str:
-        return (int(self._capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").decode("latin-1")
+    def _packets(self) -> Iterator[Packet]:
+        """Those of the picture. The sound's are read too, since the file may end in them."""
+        try:
+            for packet in self._container.demux():
+                if packet.size:
+                    self._cut = packet.is_corrupt
+                    if packet.pts is not None:
+                        self._end_s = max(float((packet.pts + (packet.duration or 0)) * packet.time_base), self._end_s)
+                if packet.stream_index == self._stream.index:
+                    yield cast(Packet, packet)
+        except av.FFmpegError:
+            self._cut = True
 
-    def _resize(self, size: tuple[int, int]) -> None:
-        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        check_size(self.name, self._size(), size)
-
-    def _size(self) -> tuple[int, int]:
-        return int(self._capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-
-    def _time_s(self) -> float | None:
-        return None
-
-    def _check_end(self) -> None:
-        raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.")
-
-
-class Video(Capture):
-    def __init__(self, path: Path, *, grey: bool = False) -> None:
-        capture = _open_file(path)
-        super().__init__(str(path), capture, "The video is damaged or of an unknown kind: record it again.")
-        self.count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
-        self._rate, self._last_s = capture.get(cv2.CAP_PROP_FPS) or 30, 0.0
-        self._takes_luma = grey and self._encoding() == "MJPG" and self._has_plain_jpegs(path)
-        if self._takes_luma:
-            capture.set(*_UNDECODED)
-
-    def _has_plain_jpegs(self, path: Path) -> bool:
-        """Whether luma alone gives the same picture. In a rotated, interlaced or limited-range video it does not."""
-        (decoded, colour), (found, jpeg) = _open_file(path).read(), _open_file(path, *_UNDECODED).read()
-        if not (decoded and found) or (luma := from_jpeg(np.asarray(jpeg), colour.shape[1::-1], grey=True)) is None:
-            return False
-        return cv2.norm(luma, frames.grey(np.asarray(colour)), cv2.NORM_INF) <= ROUNDING_LEVELS
-
-    def _next(self) -> Pixels | None:
-        if (data := super()._next()) is None or not self._takes_luma:
-            return data
-        if (luma := from_jpeg(data, self._size(), grey=True)) is None:
-            self._index += 1
-            raise InspectError(f"{self.name}: frame {self._index - 1} is damaged. Copy or record the video again.")
-        return luma
-
-    def _time_s(self) -> float:
-        self._last_s = max(self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, self._last_s)
-        return self._last_s
-
-    def _check_end(self) -> None:
-        reached = max(self._index, self._last_s * self._rate + 1)
-        if not self._index or reached + 1 < SHORTEST_SHARE * (self.count or 0):
-            raise InspectError(
-                f"{self.name}: the video breaks off after {self._index} frames. Copy or record it again."
-            )
+    def _breaks_off(self) -> bool:
+        container = self._container.format.name
+        # A file that ends in zeros has its full size. Only in Matroska do the zeros not count as frames.
+        stated_s = (self._container.duration or 0) / av.time_base if "matroska" in container else 0
+        try:
+            return self._cut or self._end_s + CLOCK_SLACK_S < stated_s or is_truncated(self._path, container)
+        except OSError as error:
+            raise InspectError(f"cannot read it to its end ({error.strerror}). Copy it again.") from error
 
 
-def _open_file(path: Path, *options: int) -> cv2.VideoCapture:
-    name = str(path.absolute())  # so that FFmpeg cannot take a colon in the name for a protocol
-    if name != name.encode(errors="replace").decode():  # OpenCV would crash
-        raise InspectError(f"{path}: the video's path is not valid UTF-8. Rename it.")
-    return cv2.VideoCapture(name, cv2.CAP_FFMPEG, options)
+def _upright(pixels: Pixels, rotation: int) -> Pixels:
+    turns = round(rotation / 90) % 4
+    return np.asarray(cv2.rotate(pixels, _TURNS[turns])) if turns else pixels
+
+
+class _Clock:
+    """Times from the first frame on. They never go back, though the stamps do where two recordings were joined."""
+
+    def __init__(self, rate: float) -> None:
+        self._step_s = 1 / rate
+        self._origin_s: float | None = None
+        self._last_s = -self._step_s
+
+    def time_s(self, stamp_s: float | None) -> float:
+        time_s = self._last_s + self._step_s
+        if stamp_s is not None:
+            if self._origin_s is None or stamp_s - self._origin_s < self._last_s - CLOCK_SLACK_S:
+                self._origin_s = stamp_s - time_s
+            time_s = max(stamp_s - self._origin_s, self._last_s)
+        self._last_s = time_s
+        return time_s

@@ -16,6 +16,7 @@ from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.outputs.links import Links
 from edge_inspect.sources.source import Frame, Source
 from edge_inspect.station.announcer import Announcer
+from edge_inspect.station.damage import DamageCheck
 from edge_inspect.station.station import Start, Station, UnsuitedFrameError
 
 DRAIN_S = 2
@@ -58,7 +59,9 @@ class Loop:
         """What could not be inspected and will not come again."""
         self.fabrics, self.source, self.links = fabrics, source, links or Links()
         self._announcer, self._sensors, self._retrying, self._clock = announcer, sensors, retrying, clock
-        self._station = Station(fabrics, source, settings or LineSettings(), start, new_roll, clock())
+        settings = settings or LineSettings()
+        self._station = Station(fabrics, source, settings, start, new_roll, clock())
+        self._damage = DamageCheck(source, self.links.notices, settings.timeout_s)
 
     @property
     def status(self) -> Status:
@@ -78,7 +81,7 @@ class Loop:
             self._station.obey(command, reply, self._clock())
             self._announce()
         try:
-            if (frame := self.source.read()) is None:
+            if (frame := self._read()) is None:
                 return False
             self._show(frame)
         except TimeoutError:
@@ -95,6 +98,15 @@ class Loop:
         finally:
             self._announcer.close(time.monotonic() + DRAIN_S)
 
+    def _read(self) -> Frame | None:
+        frame = None
+        try:
+            return (frame := self.source.read())
+        finally:
+            if fault := self._damage.note(frame):
+                self._station.fail(fault, self._clock())
+                self._announce()
+
     def _show(self, frame: Frame) -> None:
         turns_s, result, active = [], None, self.fabrics.active
         if self._sensors:
@@ -110,9 +122,14 @@ class Loop:
     def _fail(self, error: InspectError) -> None:
         self._station.fail(error, self._clock())
         final = not self.source.live or (isinstance(error, UnsuitedFrameError) and not self._retrying)
-        if final and len(self.errors) < MAX_ERRORS:
-            self.errors.append(str(error))
+        if final:
+            self._keep([str(error)])
+
+    def _keep(self, errors: list[str]) -> None:
+        self.errors += errors[: MAX_ERRORS - len(self.errors)]
 
     def _announce(self) -> None:
         now_s = self._clock()
-        self._announcer.announce(*self._station.news(now_s, self.links.notices.current), now_s)
+        events, answers = self._station.news(now_s, self.links.notices.current)
+        self._keep(self._damage.losses(events, self.status))
+        self._announcer.announce(events, answers, now_s)

@@ -1,10 +1,12 @@
 """USB cameras, against the kernel's V4L2 drivers."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from footage import lose_a_packet
 from guest.devices import Vivid, encoded, shell, wait_until
 from support import HEIGHT, WIDTH, command, good_frames
 
@@ -95,13 +97,14 @@ def test_luma_has_the_levels_of_the_colour_picture(webcam, fourcc):
 def test_damaged_jpegs_are_never_given_as_frames(webcam, wanted):
     dark, light = (np.full((HEIGHT, WIDTH), level, np.uint8) for level in (50, 200))
     webcam.play([dark], "MJPG")
-    cut = encoded(good_frames(1)[0], "MJPG")[:9000]
+    cloth = encoded(good_frames(1)[0], "MJPG")
+    cut = cloth[:9000]
     with Camera(webcam.path, None, SETTINGS, grey=wanted) as camera:
-        webcam.send([cut, b"no picture" * 50, encoded(light, "MJPG")])
-        frames = [camera.read() for _ in range(8)]
+        webcam.send([cut, lose_a_packet(cloth), b"no picture" * 50, encoded(light, "MJPG")])
+        frames = list(itertools.islice(camera, 8))
         assert all(np.ptp(frame.pixels) == 0 for frame in frames)
         assert frames[-1].pixels.max() == 200
-        assert frames[-1].index > 8
+        assert frames[-1].index == 7 + camera.damaged > 8
         webcam.send([cut])
         assert "damaged" in str(first_error(camera))
 

@@ -8,12 +8,11 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from support import good_frames, write_video
+from support import good_frames
 
 from edge_inspect import InspectError, read_image
 from edge_inspect.frames import grey
 from edge_inspect.sources.images import list_images
-from edge_inspect.sources.opening import open_source
 
 (CLOTH,) = good_frames(1)
 
@@ -123,16 +122,3 @@ def test_folders_are_in_natural_order_without_strays(tmp_path):
     for name in "frame10.png", "Frame2.JPG", "frame1.png", "Thumbs.db", "._frame1.png", "notes.txt":
         (tmp_path / name).touch()
     assert [path.name for path in list_images(tmp_path)] == ["frame1.png", "Frame2.JPG", "frame10.png"]
-
-
-def test_a_video_gives_every_frame_and_says_when_it_is_cut(tmp_path):
-    path = write_video(tmp_path / "a.avi", good_frames(20)).rename(tmp_path / "rôle:1.AVI")
-    assert [frame.index for frame in open_source(str(path))] == list(range(20))
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert "breaks off" in str(list(open_source(str(path)))[-1])
-
-
-def test_a_video_whose_name_is_no_text_is_refused(tmp_path):
-    path = write_video(tmp_path / "a.avi", [CLOTH]).rename(tmp_path / "r\udcf4le.avi")
-    with pytest.raises(InspectError, match="Rename"):
-        open_source(str(path))

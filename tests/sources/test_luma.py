@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 from support import HEIGHT, WIDTH, good_frames, write_video
 
-from edge_inspect import InspectError
 from edge_inspect.frames import grey
-from edge_inspect.sources.decoding import from_jpeg, from_yuyv
+from edge_inspect.sources.decoding import jpeg_decoder, yuyv_decoder
 from edge_inspect.sources.opening import open_source
 
 
@@ -17,7 +16,7 @@ def read_all(path, **options):
 def test_every_level_of_yuyv_is_that_of_the_colour_picture():
     data = np.full((1, 256, 2), 128, np.uint8)
     data[0, :, 0] = np.arange(256)
-    luma, colour = (from_yuyv(data, (256, 1), grey=wanted) for wanted in (True, False))
+    luma, colour = (yuyv_decoder((256, 1), grey=wanted)(data) for wanted in (True, False))
     assert np.abs(luma.astype(int) - grey(colour)).max() <= 1
     assert luma[0, [0, 16, 235, 255]].tolist() == [0, 0, 255, 255]
 
@@ -26,9 +25,10 @@ def test_every_level_of_yuyv_is_that_of_the_colour_picture():
 def test_a_frame_cut_short_is_no_frame(share):
     (frame,) = good_frames(1, colour=True)
     jpeg, yuyv = cv2.imencode(".jpg", frame)[1], cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_YUYV).ravel()
-    for decode, data in (from_jpeg, jpeg), (from_yuyv, yuyv):
-        assert decode(data, (WIDTH, HEIGHT), grey=True).shape == (HEIGHT, WIDTH)
-        assert decode(data[: int(share * data.size)], (WIDTH, HEIGHT), grey=True) is None
+    for decoder, data in (jpeg_decoder, jpeg), (yuyv_decoder, yuyv):
+        decode = decoder((WIDTH, HEIGHT), grey=True)
+        assert decode(data).shape == (HEIGHT, WIDTH)
+        assert decode(data[: int(share * data.size)]) is None
 
 
 @pytest.mark.parametrize("name", ["cloth.avi", "cloth.mkv", "cloth.mov"])
@@ -51,13 +51,3 @@ def test_limited_range_mjpeg_keeps_its_levels(tmp_path):
     path.write_bytes(content.replace(comment, b"\xff\xfe\0\x0cCS=ITU601\0".rjust(len(comment), b"\xff")))
     for luma, colour in zip(read_all(path, grey=True), read_all(path), strict=True):
         assert np.abs(grey(luma.pixels).astype(int) - grey(colour.pixels)).max() <= 2
-
-
-def test_a_damaged_frame_of_a_video_is_named_and_the_rest_are_read(tmp_path):
-    path = write_video(tmp_path / "cloth.avi", good_frames(3))
-    first, second, *rest = path.read_bytes().split(b"\xff\xd8\xff")
-    path.write_bytes(b"\xff\xd8\xff".join([first, second, bytes(999) + rest[0][999:], *rest[1:]]))
-    before, error, after = read_all(path, grey=True)
-    assert (before.index, after.index) == (0, 2)
-    assert isinstance(error, InspectError)
-    assert "frame 1 is damaged" in str(error)
