@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-H264 = {"preset": "veryfast", "crf": "16", "x264-params": "keyint=10:min-keyint=10:scenecut=0:bframes=2:b-adapt=0"}
+H264 = {"preset": "veryfast", "crf": "16", "x264-params": "keyint=10:min-keyint=10:scenecut=0:b-adapt=0"}
 USB_PACKET_BYTES = 3060
 
 
@@ -18,7 +18,7 @@ def record(path, frames, codec="libx264", *, ticks=None, sound_s=0, spoil=None, 
         encoder = stream.codec_context
         encoder.height, encoder.width = frames[0].shape[:2]
         encoder.pix_fmt, encoder.thread_count = "yuvj420p" if codec == "mjpeg" else "yuv420p", 1
-        for name, value in properties.items():
+        for name, value in ({"max_b_frames": 2 if codec == "libx264" else 0} | properties).items():
             setattr(encoder, name, value)
         sound = file.add_stream("aac", 8000, layout="mono") if sound_s else None
         packets = []

@@ -83,12 +83,12 @@ def _without_padding(data: bytes) -> bytes:
 
 def _has_filler(pixels: Pixels) -> bool:
     """Whether some block of 8x8 is plain filler, going by five of its pixels."""
-    height, width = pixels.shape[:2]
-    rows, columns = np.arange(0, height, 8), np.arange(0, width, 8)
-    plain = np.ones((len(rows), len(columns), *pixels.shape[2:]), bool)
+    green = pixels if pixels.ndim == 2 else pixels[..., 1]
+    rows, columns = (np.arange(0, side, 8) for side in green.shape)
+    plain = np.ones((len(rows), len(columns)), bool)
     for down, right in (1, 1), (2, 5), (4, 3), (5, 6), (6, 2):
-        plain &= pixels[np.minimum(rows + down, height - 1)][:, np.minimum(columns + right, width - 1)] == _FILLER_LEVEL
-    return bool(np.atleast_3d(plain).all(axis=2).any())
+        plain &= green[np.minimum(rows + down, len(green) - 1)].take(columns + right, 1, mode="clip") == _FILLER_LEVEL
+    return bool(plain.any())
 
 
 def _lacks_data(data: bytes) -> bool:

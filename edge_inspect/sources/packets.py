@@ -15,6 +15,7 @@ from edge_inspect.sources.conversion import Converter
 from edge_inspect.sources.jpeg import JpegDecoder, jpeg_size
 
 MAX_REORDERING = 16  # frames, in H.264 and H.265
+USUAL_B_FRAMES = 3  # in a row
 _HOLE = re.compile(bytes(128) + rb"[^\0\1]")  # H.264 and H.265 allow zeros only before a start code, yet decode these
 _WITHOUT_SIZES = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}  # only the decoder sees that a packet is cut
 
@@ -40,9 +41,10 @@ def pictures(stream: av.VideoStream, packets: Iterable[Packet], *, grey: bool, t
     if codec.name == "mjpeg":
         codec.thread_count, codec.options = 1, {"err_detect": "explode"}
         return _from_jpegs(packets, grey)
-    # With threads on slices, FFmpeg would neither conceal damage nor mark it. Its H.265 decoder never marks any.
+    # FFmpeg's mark on a concealed frame is lost with threads on slices, and at times with threads on B-frames.
+    threads = 1 if codec.has_b_frames else threads
     codec.thread_count, codec.thread_type = threads, "FRAME"
-    codec.options = {"err_detect": "explode"} if codec.name == "hevc" else {}
+    codec.options = {"err_detect": "explode"} if codec.name == "hevc" else {}  # that decoder marks nothing
     return _Sequence(stream, Converter(grey=grey), threads).pictures(packets)
 
 
@@ -80,7 +82,7 @@ class _Sequence:
         self._forbids_zeros = stream.codec_context.name in ("h264", "hevc")
 
     def pictures(self, packets: Iterable[Packet]) -> Iterator[Picture]:
-        number = 0
+        number, ready = 0, deque[Picture]()
         for number, packet in enumerate(packets):
             if packet.is_keyframe and self._key_number is None:
                 self._key_number = number  # a stream can be joined between two key frames, and that is no damage
@@ -90,8 +92,13 @@ class _Sequence:
                 self._mark([number])
             packet.pts = number
             self._decode(packet, number)
-            yield from self._settled(number - MAX_REORDERING - self._threads)
+            ready += self._settled(number - MAX_REORDERING - self._threads)
+            # Those that waited come together. One for each packet keeps a live stream's pace.
+            held = USUAL_B_FRAMES if self._stream.codec_context.has_b_frames else 0
+            for _ in range(max(len(ready) - held, bool(ready))):
+                yield ready.popleft()
         self._decode(None, number)
+        yield from ready
         yield from self._settled(number + 1)
         if number in self._damaged and self._stream.container.format.name in _WITHOUT_SIZES:
             raise EOFError

@@ -1,5 +1,6 @@
 import struct
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from support import HEIGHT, WIDTH, camera, noisy
 
 from edge_inspect import InspectError
 from edge_inspect.frames import grey
-from edge_inspect.sources import video
 from edge_inspect.sources.opening import open_source
+from edge_inspect.sources.packets import pictures
 
 CLOTH = [noisy(camera().picture(7 * i), 2, i) for i in range(30)]
 INDEX_FIRST = {"movflags": "faststart"}
@@ -152,15 +153,30 @@ def test_a_video_with_no_whole_frame_is_an_error(tmp_path):
     assert "all of its frames are damaged" in read(path)[1][0]
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("b_frames", [0, 2])
 @pytest.mark.parametrize("name", ["a.ts", "a.mp4"])
-def test_no_h264_frame_that_builds_on_a_damaged_one_is_given(tmp_path, monkeypatch, name, threads):
-    monkeypatch.setattr(video, "MAX_THREADS", threads)
-    whole = read(record(tmp_path / name, CLOTH), grey=True)[0]
+def test_no_h264_frame_that_builds_on_a_damaged_one_is_given(tmp_path, name, b_frames):
+    whole = read(record(tmp_path / name, CLOTH, max_b_frames=b_frames), grey=True)[0]
     for number in 0, 10, 11, 12, 14, 17:
-        path = record(tmp_path / name, CLOTH, spoil={number: lambda data: data[: -len(data) // 3]})
+        path = record(
+            tmp_path / name, CLOTH, max_b_frames=b_frames, spoil={number: lambda data: data[: -len(data) // 3]}
+        )
         frames, errors, damaged = read(path, grey=True)
         assert (errors, len(frames) + damaged, 0 < damaged <= 20) == ([], 30, True)
         for frame in frames:
             assert np.array_equal(frame.pixels, whole[frame.index].pixels)
             assert frame.time_s == pytest.approx(whole[frame.index].time_s)
+
+
+def test_reordered_frames_come_at_the_pace_of_their_packets(tmp_path):
+    with av.open(record(tmp_path / "a.ts", CLOTH)) as file:
+        stream, taken = file.streams.video[0], []
+        packets = (taken.append(packet) or packet for packet in file.demux(stream))
+        arrivals = [len(taken) for _ in pictures(stream, packets, grey=True)]
+    assert (len(arrivals), min(np.diff(arrivals[:24]))) == (30, 1)
+
+
+def test_a_title_that_is_no_utf_8_does_no_harm(tmp_path):
+    path = record(tmp_path / "a.avi", CLOTH[:2], "mjpeg")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"R\xf4le", 1))
+    assert len(read(path)[0]) == 2
