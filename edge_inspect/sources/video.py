@@ -63,7 +63,7 @@ class Video(Source):
         except EOFError:
             self._cut = True
         if not count or self._breaks_off():
-            raise InspectError(f"the video breaks off after {count} frames. Copy or record it again.")
+            raise InspectError(f"the video breaks off after {count} frames, or lacks a part. Copy or record it again.")
         if self.damaged == count:
             raise InspectError("all of its frames are damaged. Check the camera's cable, and record it again.")
 
