@@ -94,7 +94,8 @@ class BadCable(Source):
         self.index = 0
 
     def read(self) -> Frame | None:
-        for self.index, pixels in self._frames:
+        for index, pixels in self._frames:
+            self.index = index
             if self._random.random() < DAMAGED_SHARE:
                 jpeg = cv2.imencode(".jpg", pixels)[1].tobytes()
                 cut = self._random.integers(len(jpeg) // PACKET_BYTES - 1) * PACKET_BYTES + PACKET_BYTES
@@ -114,7 +115,10 @@ class Record:
     def send(self, event: Event) -> None:
         if isinstance(event, Alarm | Revision):
             before, frame = self.findings.get(event.finding.number, (None, 0))
-            self.findings[event.finding.number] = event.finding, frame if before and before.graded else self._source.index
+            self.findings[event.finding.number] = (
+                event.finding,
+                frame if before and before.graded else self._source.index,
+            )
         self.gaps += isinstance(event, Gap)
 
     def close(self, deadline_s: float) -> None:

@@ -1,17 +1,20 @@
 """When a mark counts as part of the cloth, so that it is graded and can stop the machine. In doubt, it does."""
 
+import math
 from dataclasses import replace
 
 from edge_inspect.core.units import middle
 from edge_inspect.inspection.detection import BORDER_PX, shows
-from edge_inspect.inspection.hold import SWING_S
+from edge_inspect.inspection.hold import MISMEASURED, Hold, Term
 from edge_inspect.inspection.track import Extent, Origin, Track
 from edge_inspect.motion.observation import Link, View
 
+BRIEF_HOLD = Term(0.15, 0.3)  # lint in the air does not keep exact pace with the cloth for so long
+LONG_HOLD = Term(1, 0.7)  # nor roughly for so long
+SWING = Term(0.5, math.inf)  # a thread that swings rests for less than this at each turn
 RIDING_S = 5  # lint that has landed is often blown off sooner
 FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
-SHADED_SHARE = 0.5  # of the view: what is left of a shadow does not go so far with the cloth
-MISMEASURED = 2.5  # travel that is set up wrongly can be out by this factor
+MAX_UNSEEN_FRAMES = 3  # a mark that no frame shows for longer had its second look, even at the border
 
 
 def is_convincing(track: Track, strong_score: int) -> bool:
@@ -22,46 +25,45 @@ def is_convincing(track: Track, strong_score: int) -> bool:
 
 def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     """For a mark that is still in view."""
-    if not (track.hold and is_convincing(track, strong_score)):
+    if not ((hold := track.hold) and is_convincing(track, strong_score)):
         return False
-    if track.shaded:
+    if not (hold.latest.compact or track.shaded):
+        return not track.loose or hold.has_lasted(SWING)
+    if track.origin == Origin.LANDED or track.shaded:
         return view.time_s - track.came_s >= RIDING_S
-    if not track.hold.latest.compact:
-        return not track.loose or track.hold.seconds >= SWING_S
-    if track.origin == Origin.LANDED:
-        return view.time_s - track.came_s >= RIDING_S
-    return track.hold.has_lasted(view)
+    return _has_held(track, hold, view if hold.sharp is None else hold.latest.view)
 
 
 def gets_no_second_look(track: Track, view: View) -> bool:
     """For a mark that this frame shows. Where the step is a mere guess, the next frame may still show it again."""
-    fresh = (
-        view.moving
-        and view.link != Link.LOST
-        and track.detections == 1
-        and not track.misses
-        and not (track.twin or track.shaded)
-    )
+    fresh = view.moving and view.link != Link.LOST and track.detections == 1
     following = replace(view, position=view.position + view.step)
-    return fresh and abs(view.step) > FEW_LOOKS_SHARE * view.length and not shows(following, track.along)
+    leaves = abs(view.step) > FEW_LOOKS_SHARE * view.length and not shows(following, track.along)
+    return fresh and leaves and not (track.misses or track.twin or track.shaded)
 
 
 def has_crossed_the_view(track: Track) -> bool:
     """It went from edge to edge as cloth does, but not at the measured speed. That speed may be what is wrong."""
     first, last = track.first, track.last
-    if not (track.loose and track.in_lane and first and last and first.compact):
+    if not (track.loose and track.on_course and first and last and first.compact) or track.shaded:
         return False
     travel, own_travel = last.view.position - first.view.position, middle(first.inside) - middle(last.inside)
     if not (travel and 1 / MISMEASURED <= own_travel / travel <= MISMEASURED):
         return False
-    step = last.view.step * own_travel / travel
-    inner = BORDER_PX, last.view.length - BORDER_PX
-    before, after = (middle(first.inside) + step, middle(last.inside) - step)
-    return not (inner[0] < before < inner[1] or inner[0] < after < inner[1])
+    step, inner = last.view.step * own_travel / travel, (BORDER_PX, last.view.length - BORDER_PX)
+    return not any(inner[0] < place < inner[1] for place in (middle(first.inside) + step, middle(last.inside) - step))
 
 
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
     if (hold := track.hold) and is_convincing(track, strong_score):
-        return hold.share >= SHADED_SHARE if track.shaded else not track.doubted or hold.has_lasted(hold.latest.view)
-    return with_cloth and not (track.doubted or track.misses or track.clean_looks)
+        return not track.doubted or _has_held(track, hold, hold.latest.view)
+    overlooked = track.misses or track.clean_looks or (track.tied and track.unseen > MAX_UNSEEN_FRAMES)
+    return with_cloth and not (track.doubted or overlooked)
+
+
+def _has_held(track: Track, hold: Hold, until: View) -> bool:
+    """A faint or large mark has no exact place. It holds `until` a frame shows that it is gone."""
+    if hold.exact and not (track.loose or track.shaded):
+        return BRIEF_HOLD.is_over((hold.sharp or hold.anchor).view, until)
+    return hold.has_lasted(LONG_HOLD)

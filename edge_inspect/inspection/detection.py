@@ -57,6 +57,13 @@ class Detection:
         """The box's ends are the mark's own."""
         return self.compact and (not self.lengthwise or (self.whole and self.defect.score >= OUTLINED_SCORE))
 
+    @property
+    def sharp(self) -> bool:
+        """The box gives the mark's place to within a cell."""
+        return (
+            self.whole and self.defect.kind == Kind.SPOT and self.defect.score >= OUTLINED_SCORE and not self.lengthwise
+        )
+
     def is_where(self, other: "Detection") -> bool:
         """Whether the two are at the same place in the picture."""
         pairs = (self.inside, other.inside), (self.across, other.across)

@@ -1,6 +1,7 @@
 """Whether a mark keeps its place on the cloth, as a defect does and lint does not. Lengths are the camera's pixels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from edge_inspect.core.units import Span, middle, size
 from edge_inspect.inspection.detection import Detection
@@ -8,13 +9,23 @@ from edge_inspect.motion.observation import View
 
 DECISIVE_TRAVEL_PX = 12  # the travel that tells moving with the cloth from staying put
 LINE_TRAVEL_MM = 25  # a line never seems to move, so it must keep its place across the cloth for this far
-HOLD_S, HOLD_SHARE = 0.12, 0.25  # lint in the air keeps pace with the cloth for less time, and less of the view
-SWING_S = 0.5  # a thread that swings rests for less than this at each turn
 PLAY_PX = 4  # one cell of the detector's finest map
 # Shares of the travel. Perspective and a lens's distortion act along it, and cloth that runs askew across it.
-ALONG_SHARE, ACROSS_SHARE = 0.1, 0.06
+ALONG_SHARE, ACROSS_SHARE, EXACT_SHARE = 0.12, 0.1, 0.04
 COUNTED_SHARE = 0.3  # an encoder or a fixed speed is only as right as the scale
+MISMEASURED = 2.5  # travel that is set up wrongly can be out by this factor
 STRAY_SHARE = 0.25  # of the detections may be off the place, as on a machine that shakes
+
+
+class Term(NamedTuple):
+    """It is over after this time, or after travel of this share of the view."""
+
+    seconds: float
+    views: float
+
+    def is_over(self, since: View, until: View) -> bool:
+        travel = abs(until.position - since.position)
+        return until.time_s - since.time_s >= self.seconds or travel >= self.views * since.length
 
 
 @dataclass
@@ -27,37 +38,32 @@ class Hold:
     strays: int = 0
     travelled: bool = False
     """It has gone with the cloth, and not stayed in the picture."""
+    sharp: Detection | None = None
+    """The first box that gave its place to within a cell."""
+    exact: bool = True
+    """No such box has left that place."""
 
     @classmethod
     def at(cls, detection: Detection) -> "Hold":
-        return cls(detection, detection)
-
-    @property
-    def seconds(self) -> float:
-        return self.latest.view.time_s - self.anchor.view.time_s
-
-    @property
-    def share(self) -> float:
-        """Its travel, in views."""
-        return abs(self.latest.view.position - self.anchor.view.position) / self.anchor.view.length
-
-    def has_lasted(self, until: View) -> bool:
-        since = self.anchor.view
-        return (
-            until.time_s - since.time_s >= HOLD_S or abs(until.position - since.position) >= HOLD_SHARE * since.length
-        )
+        return cls(detection, detection, sharp=detection if detection.sharp else None)
 
     @property
     def slipped(self) -> bool:
         return self.strays > STRAY_SHARE * self.detections
 
+    def has_lasted(self, term: Term) -> bool:
+        return term.is_over(self.anchor.view, self.latest.view)
+
     def add(self, detection: Detection) -> None:
         anchor, view = self.anchor, detection.view
         self.detections += 1
-        if not (keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
+        if detection.sharp:
+            self.sharp = self.sharp or detection
+            self.exact &= _is_exactly_at(self.sharp, detection)
+        if not (_keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
             self.strays += 1
             return
-        self.latest, travel = detection, abs(view.position - anchor.view.position)
+        self.latest, travel = detection, _travel(anchor, detection)
         on_lens = detection.outlined and detection.is_where(anchor)
         if detection.lengthwise and not on_lens and travel * view.mm_per_px >= LINE_TRAVEL_MM:
             self.travelled = True
@@ -65,18 +71,38 @@ class Hold:
             self.travelled |= detection.moved_with_cloth(anchor)
 
 
-def keeps_lane(earlier: Detection, later: Detection) -> bool:
-    """Whether the two are at the same place across the cloth."""
-    return _same_place(earlier.across, later.across, ACROSS_SHARE * abs(later.view.position - earlier.view.position))
+def keeps_course(first: Detection, last: Detection, detection: Detection) -> bool:
+    """Whether a mark goes on down its lane as cloth does, if not at the measured speed."""
+    travel, own_travel = detection.view.position - last.view.position, middle(last.inside) - middle(detection.inside)
+    slowest, fastest = sorted((travel / MISMEASURED, travel * MISMEASURED))
+    return _keeps_lane(first, detection) and slowest - 2 * PLAY_PX <= own_travel <= fastest + 2 * PLAY_PX
+
+
+def along_play(view: View, travel: float, share: float = ALONG_SHARE) -> float:
+    """How far from its measured place a mark may be, after so much travel."""
+    return view.slack + (COUNTED_SHARE if view.slack else share) * travel
+
+
+def _travel(earlier: Detection, later: Detection) -> float:
+    return abs(later.view.position - earlier.view.position)
+
+
+def _keeps_lane(earlier: Detection, later: Detection) -> bool:
+    return _share_a_place(earlier.across, later.across, ACROSS_SHARE * _travel(earlier, later))
 
 
 def _keeps_pace(earlier: Detection, later: Detection) -> bool:
-    if earlier.lengthwise or later.lengthwise:
-        return True
-    travel, slack = abs(later.view.position - earlier.view.position), later.view.slack
-    return _same_place(earlier.along, later.along, slack + (COUNTED_SHARE if slack else ALONG_SHARE) * travel)
+    play = along_play(later.view, _travel(earlier, later))
+    return earlier.lengthwise or later.lengthwise or _share_a_place(earlier.along, later.along, play)
 
 
-def _same_place(a: Span, b: Span, play: float) -> bool:
+def _is_exactly_at(earlier: Detection, later: Detection) -> bool:
+    travel = _travel(earlier, later)
+    along, across = along_play(later.view, travel, EXACT_SHARE), EXACT_SHARE * travel
+    pairs = (earlier.along, later.along, along), (earlier.across, later.across, across)
+    return all(abs(middle(a) - middle(b)) <= abs(size(a) - size(b)) / 2 + PLAY_PX + play for a, b, play in pairs)
+
+
+def _share_a_place(a: Span, b: Span, play: float) -> bool:
     """A box grows and shrinks with what is seen of its mark, but the smaller one's middle stays in the larger."""
     return abs(middle(a) - middle(b)) <= max(size(a), size(b)) / 2 + PLAY_PX + play

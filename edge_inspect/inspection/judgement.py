@@ -12,7 +12,7 @@ from edge_inspect.core.units import Span, middle
 from edge_inspect.detect.inspector import HEAT_CELL_PX
 from edge_inspect.detect.result import Box, Defect, Result
 from edge_inspect.frames import Pixels
-from edge_inspect.inspection import detection
+from edge_inspect.inspection.detection import BORDER_PX
 from edge_inspect.motion.observation import View
 
 Heat: TypeAlias = NDArray[np.int16]
@@ -28,15 +28,15 @@ class Judgement:
     excluded: Sequence[Box] = ()
     shaded: Container[Defect] = ()
     """Those of the defects that may be what is left of a shadow or a band."""
+    light_changes: bool = False
+    """Then a large mark can be hidden."""
 
-    def shows(self, view: View, along: Span, across: Span) -> bool:
-        """Whether it gives a fair look at a place on the cloth."""
-        if not detection.shows(view, along):
-            return False
-        place = view.box((along[0] - view.position, along[1] - view.position), across).grown(detection.BORDER_PX)
+    def inspects(self, view: View, along: Span, across: Span) -> bool:
+        """Whether a place on the cloth is clear of the selvedges and of the excluded regions."""
+        place = view.box((along[0] - view.position, along[1] - view.position), across).grown(BORDER_PX)
         cloth, picture = view.spans(self.result.cloth)[1], self.pixels.shape[not view.direction.along_x]
         # At the picture's own side, the mark is seen as well as it ever was.
-        inner = cloth[0] + detection.BORDER_PX * (cloth[0] > 0), cloth[1] - detection.BORDER_PX * (cloth[1] < picture)
+        inner = cloth[0] + BORDER_PX * (cloth[0] > 0), cloth[1] - BORDER_PX * (cloth[1] < picture)
         return inner[0] <= middle(across) <= inner[1] and not any(map(place.overlaps, self.excluded))
 
     def score_in(self, place: Box) -> int:

@@ -8,7 +8,7 @@ from edge_inspect.core.units import Span, apart, middle, size, union
 from edge_inspect.detect.result import Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import BORDER_PX, Detection
-from edge_inspect.inspection.hold import Hold, keeps_lane
+from edge_inspect.inspection.hold import Hold, keeps_course
 
 NEAR_PX = 12  # boxes of one defect lie this close: it is the detector's finest window
 DRIFT_SHARE = 0.005  # of the travel since the last detection: how far the measured position can be off
@@ -16,6 +16,7 @@ MAX_SIDEWAYS_DRIFT_PX = 2 * NEAR_PX
 SPANNING_SHARE = 0.9  # of the view: a defect this long is a running one
 LINE_RATIO = 3  # of length to width
 WITHDRAWING_LOOKS = 3
+FORGOTTEN_FRAMES = 15  # what shows at its place after so long may be something else
 # A box that is this much wider, and not this much stronger, has taken in a neighbour.
 MERGED_WIDER_PX, MERGED_STRONGER = 3 * BORDER_PX, 1.5
 
@@ -94,8 +95,10 @@ class Track:
     """When it came to lie on the cloth."""
     loose: bool = False
     """It was seen to move over the cloth."""
-    in_lane: bool = True
-    """It has kept its first place across the cloth."""
+    on_course: bool = True
+    """It has gone straight on from its first place, the way that the cloth goes."""
+    shaded: bool = False
+    """It may be a part of a shadow."""
     resting: Detection | None = None
     """Its first detection at its present place in the picture."""
     tied: bool = False
@@ -132,10 +135,6 @@ class Track:
         return self.last.view.time_s - self.resting.view.time_s if self.last and self.resting else 0
 
     @property
-    def shaded(self) -> bool:
-        return self.last is not None and self.last.shaded
-
-    @property
     def doubted(self) -> bool:
         """Something speaks against its being part of the cloth."""
         return self.loose or self.origin == Origin.LANDED or self.shaded
@@ -161,7 +160,7 @@ class Track:
         if alone and (not self.belief.graded or detection.view.moving):
             self._measure(detection, again)
         if not again:
-            self.last, self.detections = detection, self.detections + 1
+            self.last, self.detections, self.shaded = detection, self.detections + 1, detection.shaded
         self.seen_at_px, self.unseen, self.clean_looks, self.tied = travelled_px, 0, 0, True
 
     def jump(self, detection: Detection, origin: Origin, travelled_px: float) -> None:
@@ -179,15 +178,17 @@ class Track:
     def turn(self, last: Detection) -> None:
         """Its last detection, now that the cloth has shown which way it runs."""
         self.first = self.last = self.resting = last
-        self.hold, self.loose, self.in_lane = Hold.at(last), False, True
+        self.hold, self.loose, self.on_course = Hold.at(last), False, True
         self.along, self.across, self.kind = last.along, last.across, last.kind
 
     def _judge_motion(self, detection: Detection) -> None:
         self.first = self.first or detection
-        self.in_lane &= keeps_lane(self.first, detection)
+        self.on_course &= keeps_course(self.first, self.last or detection, detection)
         self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
+        if self.unseen > FORGOTTEN_FRAMES and not self.belief.moved:
+            self.hold = None
         if self.hold and not self.belief.moved and _is_part(detection, self.hold.anchor):
-            self.hold, self.first, self.in_lane = None, detection, True  # the first box held several marks
+            self.hold, self.first, self.on_course = None, detection, True  # the first box held several marks
             self.origin = Origin.APPEARED if self.origin == Origin.LANDED else self.origin
         if self.hold:
             self.hold.add(detection)

@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edge_inspect.core.direction import Direction
-from edge_inspect.core.units import Span, apart, around, middle, size
+from edge_inspect.core.units import Span, apart, around, middle, size, union
 from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection import admission
 from edge_inspect.inspection.detection import BORDER_PX, Detection, shows
-from edge_inspect.inspection.hold import ALONG_SHARE, COUNTED_SHARE, DECISIVE_TRAVEL_PX
+from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX, along_play
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.motion.observation import Link, View
@@ -47,6 +48,8 @@ class Tracker:
         self._past: deque[Track] = deque(maxlen=REMEMBERED)
         self._view: View | None = None
         self._frame: Judgement | None = None
+        self._passed: Span | None = None
+        """The cloth that frames have shown since they were last untied."""
         self._travelled_px, self._untied_at_px = 0.0, -math.inf
 
     def remember(self, mark: Mark) -> int:
@@ -66,7 +69,7 @@ class Tracker:
         """From now on, a known mark can fail to show although it is there."""
         for track in [*self._near, *self._lately_passed()]:
             track.tied = False
-        self._untied_at_px = self._travelled_px
+        self._untied_at_px, self._passed = self._travelled_px, None
 
     def forget(self, kinds: Container[Kind]) -> None:
         """Marks of these kinds that are not yet graded came from the light or the picture, not from the cloth."""
@@ -79,7 +82,14 @@ class Tracker:
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
-            if track.unseen and view.measured and frame.shows(view, track.along, track.across):
+            if track.unseen and frame.light_changes and track.last and track.last.defect.size >= MIN_LIGHT_PX:
+                track.shaded = not track.belief.graded
+            elif (
+                track.unseen
+                and view.measured
+                and shows(view, track.along)
+                and frame.inspects(view, track.along, track.across)
+            ):
                 self._look_for(track, frame, view, detections)
         for detection in unknown:
             self._adopt(detection, frame.pixels)
@@ -88,7 +98,8 @@ class Tracker:
             reports += self._seen(track, frame.pixels, view)
         for track in [track for track in self._near if track.unseen]:
             reports += self._missed(track, view)
-        self._view, self._frame = view, frame
+        whole = view.position, view.position + view.length
+        self._view, self._frame, self._passed = view, frame, union(self._passed or whole, whole)
         return reports
 
     def settle(self) -> list[Report]:
@@ -129,7 +140,7 @@ class Tracker:
             if old.direction.along_x == new.direction.along_x:
                 mirror = old.position + new.position + new.length
                 track.along = mirror - track.along[1], mirror - track.along[0]
-        self._view = new
+        self._view, self._passed = new, None
 
     def _match(self, detection: Detection) -> bool:
         for tracks in self._near, self._past:
@@ -157,7 +168,7 @@ class Tracker:
                 track.clear()
         elif (track.reported or track.belief.moved) and size(track.along) < view.length and drift < 2 * NEAR_PX:
             moved = min(abs(view.position - track.last.view.position), view.length)
-            play = 2 * (NEAR_PX + drift + view.slack + (COUNTED_SHARE if view.slack else ALONG_SHARE) * moved)
+            play = 2 * (NEAR_PX + drift + along_play(view, moved))
             along = around(middle(track.along) - view.position, size(track.along) + play)
             place = view.box(along, around(middle(track.across), size(track.across) + play))
             clean = min(CLEAN_SCORE, track.score / CLEAN_RATIO)
@@ -185,17 +196,21 @@ class Tracker:
         self._near.append(track)
 
     def _was_shown(self, detection: Detection) -> bool:
-        known = detection.view.measured or not detection.view.step
-        frame, view = self._frame, self._view
-        return bool(known and frame and view and frame.shows(view, detection.along, detection.across))
+        known, frame, view = detection.view.measured or not detection.view.step, self._frame, self._view
+        if not (known and frame and view and frame.inspects(view, detection.along, detection.across)):
+            return False
+        start, end = self._passed or (view.position, view.position + view.length)
+        return shows(replace(view, position=start, length=round(end - start)), detection.along)
 
     def _origin(self, detection: Detection) -> Origin:
-        if self._view and self._frame and self._was_shown(detection):
-            sudden = detection.defect.score >= CLEAN_RATIO * min(self._frame.result.score, THRESHOLD)
-            inside = _room_px(self._view, detection.along) >= 2 * BORDER_PX  # a box lies further in than a sliver
-            landed = sudden and (inside or not detection.compact) and self._untied_at_px < self._travelled_px
-            return Origin.LANDED if landed else Origin.APPEARED
-        return Origin.APPEARED if self._view and not detection.view.moving else Origin.ENTERED
+        if not self._was_shown(detection):
+            return Origin.APPEARED if self._view and not detection.view.moving else Origin.ENTERED
+        if not (self._frame and self._passed):
+            return Origin.APPEARED
+        sudden = detection.defect.score >= CLEAN_RATIO * min(self._frame.result.score, THRESHOLD)
+        # The box of a mark's first sliver lies further in than the sliver.
+        inside = min(detection.along[0] - self._passed[0], self._passed[1] - detection.along[1]) >= 2 * BORDER_PX
+        return Origin.LANDED if sudden and (inside or not detection.compact) else Origin.APPEARED
 
     def _seen(self, track: Track, pixels: Pixels, view: View) -> list[Report]:
         if _stays_put(track):
@@ -262,10 +277,6 @@ class Tracker:
             return []
         track.reported, track.pixels = mark, None if better is not None else pixels
         return [Report(mark, False, track.last, better)]
-
-
-def _room_px(view: View, along: Span) -> float:
-    return min(along[0] - view.position, view.position + view.length - along[1])
 
 
 def _flight_px(track: Track, detection: Detection, origin: Origin) -> float | None:

@@ -26,9 +26,12 @@ class Tuft:
         self._cover = np.minimum(cv2.GaussianBlur(fibres, (0, 0), 1.2), 0.8)
 
     def drawn(self, frame: Pixels, x: float, y: float) -> Pixels:
-        to_frame = np.array([[1, 0, x - TUFT_PX / 2], [0, 1, y - TUFT_PX / 2]])
-        cover = cv2.warpAffine(self._cover, to_frame, (frame.shape[1], frame.shape[0]))
-        return np.asarray(frame + cover * (LINT_LEVEL - frame.astype(np.float32)), np.uint8)
+        left, top = round(x - TUFT_PX / 2), round(y - TUFT_PX / 2)
+        frame = frame.copy()
+        part = frame[max(top, 0) : max(top + TUFT_PX, 0), max(left, 0) : max(left + TUFT_PX, 0)]
+        cover = self._cover[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]
+        part[:] = part + cover * (LINT_LEVEL - part.astype(np.float32))
+        return frame
 
 
 class FlyingLint:
@@ -61,7 +64,13 @@ class Shadow:
     """Someone walks past. At an `angle` of 0, the shadow crosses the cloth from left to right."""
 
     def __init__(self, angle: float, step_px: float, width_px: float, depth: float, soft_px: float = 20) -> None:
-        self._angle, self._step_px, self._width_px, self._depth, self._soft_px = angle, step_px, width_px, depth, soft_px
+        self._angle, self._step_px, self._width_px, self._depth, self._soft_px = (
+            angle,
+            step_px,
+            width_px,
+            depth,
+            soft_px,
+        )
         self._gone_px = 0.0
 
     def __call__(self, frame: Pixels, position: float) -> Pixels | None:

@@ -119,6 +119,7 @@ def _places(count: int) -> Tones:
     return (np.arange(count) + 0.5) / count - 0.5
 
 
+@functools.lru_cache(maxsize=4)
 def _trends(count: int) -> Tones:
     """The lamp's own falloff, as orthonormal columns."""
     return np.asarray(np.linalg.qr(np.vander(_places(count), 3))[0], float)

@@ -1,12 +1,12 @@
 """Judging a frame again under even light, when a shadow or flicker may be what the detector saw."""
 
 import math
+from collections import deque
 from dataclasses import replace
 
 from edge_inspect.core.status import State
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Reason, Result
-from edge_inspect.frames import Pixels
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
@@ -17,6 +17,7 @@ from edge_inspect.phase_correlation import Floats
 
 MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too little
 KEY_REACH_SHARE, KEY_S = 0.25, 0.5
+GOOD_AGE_S = 1
 CALM_S = 1  # the lamp must be steady for this long before frames are judged again
 RESTLESS_SHARE, RESTLESS_S = 0.5, 5  # light that changes over so much of the view, for so long, is a fault
 
@@ -36,7 +37,8 @@ class Lighting:
         self._last_unbanded: PlacedFrame | None = None
         self._key: PlacedFrame | None = None
         """A few frames old, so that slow light shows too."""
-        self._good: Pixels | None = None
+        self._goods: deque[PlacedFrame] = deque(maxlen=2)
+        """Frames with no large mark. The newer one may already hold the start of a shadow."""
         self._clear_s = 0.0
         """When shadows last left most of the view clear."""
         self._unsteady_until_s = -math.inf
@@ -48,18 +50,20 @@ class Lighting:
         self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
         if not key or _is_stale(key.view, view):
             self._key = frame
+        good = self._goods[0].pixels if self._goods else None
         known = self._flicker.present or self._shadows.present  # a hole can outshine what is left of them
         if not (_may_be_light(seen.result) or (known and seen.result.defects)):
             self._flicker.forget()
-            self._good = self._good if seen.result.reason else seen.pixels
+            if not (seen.result.reason or (self._goods and view.time_s - self._goods[-1].view.time_s < GOOD_AGE_S)):
+                self._goods.append(frame)
             self._shadows.forget()
         elif first and looks_like_flicker(seen.pixels):
             return Hindrance(State.STARTING)  # the next frame will tell
-        elif (bands := self._flicker.bands(key, frame, self._good)) is not None:
+        elif (bands := self._flicker.bands(key, frame, good)) is not None:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
         elif key:
-            seen = self._shadows.judge(seen, frame, key, self._good, detector)
+            seen = self._shadows.judge(seen, frame, key, good, detector)
         if self._shadows.share < RESTLESS_SHARE:
             self._clear_s = view.time_s
         elif view.time_s - self._clear_s > RESTLESS_S:
@@ -75,7 +79,7 @@ class Lighting:
         if unsteady and (last or not frame.view.measured):
             self._unsteady_until_s = time_s + CALM_S
         shaded = [defect for defect in result.defects if unsteady and defect.size >= MIN_LIGHT_PX]
-        return replace(seen, pixels=frame.pixels, result=result, shaded=shaded)
+        return replace(seen, pixels=frame.pixels, result=result, shaded=shaded, light_changes=unsteady)
 
 
 def _overlap(earlier: View, view: View) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Pixels, grey
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
 
@@ -28,8 +28,8 @@ def shared(length: int, shift: int) -> tuple[slice, slice]:
 
 
 def log_tone(pixels: Pixels, size: tuple[int, int]) -> Floats:
-    cells = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-    return np.asarray(np.log(1 + (cells.mean(axis=2) if cells.ndim == 3 else cells)), np.float32)
+    cells = cv2.resize(grey(pixels).astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    return np.asarray(np.log(1 + cells), np.float32)
 
 
 def relit(pixels: Pixels, light: Floats) -> Pixels:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Defect, Verdict
 from edge_inspect.frames import Pixels
+from edge_inspect.inspection.detection import OUTLINED_SCORE
 from edge_inspect.inspection.judgement import Heat, Judgement, cells_of
 from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, log_tone, relit, shared
 from edge_inspect.kernels.channel import THRESHOLD
@@ -52,40 +53,41 @@ class Shadows:
         self, seen: Judgement, frame: PlacedFrame, earlier: PlacedFrame, good: Pixels | None, detector: Detector
     ) -> Judgement:
         """`good` is a frame without a shadow."""
-        changed = _changed(earlier, frame)
-        if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
+        changed, defects = _changed(earlier, frame), seen.result.defects
+        if self._edges is None and not changed.any():
             return seen
         heat = detector.heat()
         edges = np.asarray(cv2.resize(_with_halo(changed), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
         if self._edges is not None:
             edges |= self._edges & (heat >= THRESHOLD // 2)
+        lit = [it for it in defects if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, heat)]
+        if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
+            return replace(seen, shaded=[it for it in lit if it.score < MAX_REMAINS])
         self._edges = edges if edges.any() else None
-        clear = [it for it in seen.result.defects if it.size < MIN_LIGHT_PX or not _lies_on(edges, it, heat)]
-        if len(clear) == len(seen.result.defects) and not seen.result.reason:
-            return seen
-        return _under_even_light(seen, clear, heat, edges, good, detector)
+        return _under_even_light(seen, [it for it in defects if it not in lit], heat, good, detector)
 
 
 def _under_even_light(
-    seen: Judgement, clear: list[Defect], heat: Heat, edges: Mask, good: Pixels | None, detector: Detector
+    seen: Judgement, clear: list[Defect], heat: Heat, good: Pixels | None, detector: Detector
 ) -> Judgement:
     """Evening the tone uncovers the marks beside an edge. It would wipe out a stain, so those that are `clear` stay."""
-    hidden: list[Defect] = []
-    result, pixels, both = seen.result, seen.pixels, np.where(edges, 0, heat)
+    remaining: list[Defect] = []
+    result, pixels = seen.result, seen.pixels
     if good is not None and np.std(_detail(usual := _smoothed(_tone(good)))) < PLAIN_SPREAD:
         light = _smoothed(_tone(pixels)) - (usual - _detail(usual))
         pixels = relit(pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
         if not (even := detector.inspect(pixels)).reason:
             result, both = even, np.minimum(heat, detector.heat())
-            hidden = [it for it in even.defects if both[cells_of(it.box)].max() >= THRESHOLD]
-    hidden = [it for it in hidden if not any(it.box.overlaps(other.box) for other in clear)]
-    defects = tuple(sorted(clear + hidden, key=lambda it: -it.score))
+            remaining = [it for it in even.defects if both[cells_of(it.box)].max() >= THRESHOLD]
+    uncovered = [it for it in remaining if not any(it.box.overlaps(other.box) for other in clear)]
+    defects = tuple(sorted(clear + uncovered, key=lambda it: -it.score))
     if not result.reason:
         verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
         result = replace(result, verdict=verdict, score=score, defects=defects)
-    faded = [it for it in hidden if it.score < min(FADED_SHARE * heat[cells_of(it.box)].max(), MAX_REMAINS)]
-    doubtful = [it for it in faded if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, both)]
-    return Judgement(pixels, result, lambda: heat, seen.excluded, doubtful)
+    unfaded = [it for it in remaining if it.score >= min(FADED_SHARE * heat[cells_of(it.box)].max(), MAX_REMAINS)]
+    sure = [it.box for it in unfaded if it.score >= OUTLINED_SCORE]
+    shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and not any(map(it.box.overlaps, sure))]
+    return Judgement(pixels, result, lambda: heat, seen.excluded, shaded, light_changes=True)
 
 
 def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
