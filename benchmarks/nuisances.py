@@ -26,6 +26,8 @@ from edge_inspect.station.announcer import Announcer
 
 WIDTH, HEIGHT = 480, 320
 LINT_EVERY_S, SHADOW_EVERY_S, DAMAGED_SHARE = 3, 30, 0.005
+MIN_SHADOW_PX = 8  # a frame, over the cloth: an edge that keeps pace with the cloth is a stain's
+CALIBRATION_FRAMES = 64
 PACKET_BYTES = 3060
 
 
@@ -80,7 +82,9 @@ def nuisances(path: np.ndarray, random: np.random.Generator) -> dict[int, Nuisan
             starts[i] = FlyingLint(random, (x, y), step, 1 if i % 3 == 1 else int(random.integers(3, 30)))
     for i in random.integers(FRAME_RATE, len(path), len(path) // FRAME_RATE // SHADOW_EVERY_S).tolist():
         angle = random.uniform(-0.5, 0.5) + math.pi * random.integers(2)  # people walk along the machine's front
-        starts[i] = Shadow(angle, random.uniform(8, 30), random.uniform(100, 600), random.uniform(0.1, 0.35))
+        step_px, cloth_px = random.uniform(8, 30), (path[i - 1] - path[i]) * math.sin(angle)
+        step_px += 2 * MIN_SHADOW_PX * (abs(step_px - cloth_px) < MIN_SHADOW_PX)
+        starts[i] = Shadow(angle, step_px, random.uniform(100, 600), random.uniform(0.1, 0.35))
     return starts
 
 
@@ -138,7 +142,9 @@ def run(name: str, machine: Machine, share: float, seed: int) -> None:
     camera = Simulated(Fabric(WIDTH, machine.weave, seed=seed, flaws=near), HEIGHT, ())
     source = BadCable(spoilt(((camera.picture(at), at) for at in path), starts), random)
     record, delays_mm, false_stops = Record(source), {}, []
-    loop = looping(calibrate(good.picture(i * HEIGHT) for i in range(24)), source, Announcer([], [record]))
+    loop = looping(
+        calibrate(good.picture(i * HEIGHT) for i in range(CALIBRATION_FRAMES)), source, Announcer([], [record])
+    )
     while loop.step():
         if loop.status.stop:
             at = path[source.index]

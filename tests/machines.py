@@ -29,6 +29,8 @@ class Record:
     warnings: list = field(default_factory=list)
     stops: list = field(default_factory=list)
     notices: set = field(default_factory=set)
+    reasons: set = field(default_factory=set)
+    """Why cloth was not inspected."""
     rolls: list = field(default_factory=list)
     """The roll after each frame."""
 
@@ -44,16 +46,18 @@ class Record:
         self.events += outcome.events
         self.warnings += [frame] * outcome.warn
         self.stops += [(frame, outcome.stop)] * bool(outcome.stop)
+        self.reasons |= {self.inspection.ledger.state[1]} - {""}
         self.notices |= set(self.inspection.notices)
 
 
-def inspected(model, frames, settings=None, still=False, encoder=int, turns=list):
-    """At 1 mm a pixel."""
+def inspected(model, frames, settings=None, still=False, encoder=int, turns=list, mm_per_px=1):
     inspector = Inspector(model)
-    record = Record(RollInspection(settings or LineSettings(), OpenRoll(Roll("id", "test")), Scales(1)))
+    record = Record(RollInspection(settings or LineSettings(), OpenRoll(Roll("id", "test")), Scales(mm_per_px)))
     for i, frame in enumerate(frames):
         result = inspector.inspect(frame)
-        observation = Observation(frame, i / RATE, None, still, frame=i, encoder_count=encoder())
+        observation = Observation(
+            frame, i / RATE, None, still, frame=i, encoder_count=encoder(), excluded=model.excluded
+        )
         record.add(i, record.inspection.see(observation, result, inspector, turns()))
         record.rolls.append(record.inspection.roll)
     record.add(None, record.inspection.end_roll())

@@ -1,10 +1,11 @@
 """One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from edge_inspect.core.units import Span, apart, middle, size
 from edge_inspect.detect.result import Defect, Kind
+from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
@@ -25,6 +26,7 @@ class Detection:
     across: Span
     shaded: bool = False
     """It may be what is left of a shadow or a band."""
+    surroundings: Surroundings | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False) -> Self:

@@ -42,6 +42,8 @@ class Hold:
     """The first box that gave its place to within a cell."""
     exact: bool = True
     """No such box has left that place."""
+    slid: bool = False
+    """The threads around it show that it has moved over them."""
 
     @classmethod
     def at(cls, detection: Detection) -> "Hold":
@@ -57,10 +59,13 @@ class Hold:
     def add(self, detection: Detection) -> None:
         anchor, view = self.anchor, detection.view
         self.detections += 1
+        attached = None
         if detection.sharp:
             self.sharp = self.sharp or detection
-            self.exact &= _is_exactly_at(self.sharp, detection)
-        if not (_keeps_lane(anchor, detection) and _keeps_pace(anchor, detection)):
+            attached = _is_attached(self.sharp, detection)
+            self.exact &= _is_exactly_at(self.sharp, detection) if attached is None else attached
+            self.slid |= attached is False
+        if not (_keeps_lane(anchor, detection) and _keeps_pace(anchor, detection) if attached is None else attached):
             self.strays += 1
             return
         self.latest, travel = detection, _travel(anchor, detection)
@@ -94,6 +99,16 @@ def _keeps_lane(earlier: Detection, later: Detection) -> bool:
 def _keeps_pace(earlier: Detection, later: Detection) -> bool:
     play = along_play(later.view, _travel(earlier, later))
     return earlier.lengthwise or later.lengthwise or _share_a_place(earlier.along, later.along, play)
+
+
+def _is_attached(earlier: Detection, later: Detection) -> bool | None:
+    """By the threads around it, if they tell."""
+    if later is earlier or not (later.surroundings and earlier.surroundings):
+        return None
+    if (slide := later.surroundings.slid_since(earlier.surroundings)) is None:
+        return None
+    growth = later.defect.width - earlier.defect.width, later.defect.height - earlier.defect.height
+    return all(abs(px) <= PLAY_PX + abs(grown) / 2 for px, grown in zip(slide, growth, strict=True))
 
 
 def _is_exactly_at(earlier: Detection, later: Detection) -> bool:

@@ -1,6 +1,6 @@
 """One mark, followed from frame to frame. Lengths here are the camera's pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
@@ -175,6 +175,11 @@ class Track:
         if self.clean_looks == WITHDRAWING_LOOKS:
             self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
 
+    def pass_out_of_view(self) -> None:
+        """Only what is needed to know it again is kept."""
+        self.pixels = self.twin = self.hold = self.first = self.resting = None
+        self.last = self.last and replace(self.last, surroundings=None)
+
     def turn(self, last: Detection) -> None:
         """Its last detection, now that the cloth has shown which way it runs."""
         self.first = self.last = self.resting = last
@@ -192,6 +197,7 @@ class Track:
             self.origin = Origin.APPEARED if self.origin == Origin.LANDED else self.origin
         if self.hold:
             self.hold.add(detection)
+            self.on_course &= not (self.hold.slid and self.hold.slipped)
             if self.hold.slipped and not self.belief.graded:
                 self._let_go(detection)
         if self.hold is None or self.hold.slipped:

@@ -16,7 +16,8 @@ from edge_inspect.inspection.detection import BORDER_PX, Detection, shows
 from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX, along_play
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, MIN_LIGHT_PX
+from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.motion.observation import Link, View
@@ -80,6 +81,7 @@ class Tracker:
         defects = frame.result.defects[:MAX_PER_FRAME]
         detections = [Detection.of(number, defect, view, shaded=defect in frame.shaded) for defect in defects]
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
+        on_cloth = [self._with_surroundings(each, frame.pixels) for each in on_cloth]
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
             if track.unseen and frame.light_changes and track.last and track.last.defect.size >= MIN_LIGHT_PX:
@@ -141,6 +143,13 @@ class Tracker:
                 mirror = old.position + new.position + new.length
                 track.along = mirror - track.along[1], mirror - track.along[0]
         self._view, self._passed = new, None
+
+    def _with_surroundings(self, detection: Detection, pixels: Pixels) -> Detection:
+        """They cost time and memory, so a mark that is graded goes without."""
+        known = (it.belief.graded and it.distance(detection, self._travelled_px) is not None for it in self._near)
+        if not detection.sharp or any(known):
+            return detection
+        return replace(detection, surroundings=Surroundings(pixels, detection.defect.box))
 
     def _match(self, detection: Detection) -> bool:
         for tracks in self._near, self._past:
@@ -223,10 +232,9 @@ class Tracker:
             track.pixels = pixels
         strong = track.score >= self._strong_score and not track.twin
         standing = not view.moving and track.detections > 1
+        quiet = track.shaded and track.score < MAX_LIGHT_SCORE
         worth_alarm = strong or standing or admission.is_convincing(track, self._strong_score)
-        return (
-            self._report(track) if track.reported or track.belief.graded or (worth_alarm and not track.shaded) else []
-        )
+        return self._report(track) if track.reported or track.belief.graded or (worth_alarm and not quiet) else []
 
     def _missed(self, track: Track, view: View) -> list[Report]:
         if apart(track.along, (view.position, view.position + view.length)) > -1:
@@ -242,7 +250,7 @@ class Tracker:
     def _leave(self, track: Track) -> list[Report]:
         self._near.remove(track)
         reports = self._conclude(track, with_cloth=True)
-        track.pixels = track.twin = None
+        track.pass_out_of_view()
         if track.belief.graded:
             self._past.append(track)
         return reports

@@ -23,7 +23,8 @@ HARMONICS = 3
 MIN_RIPPLE = 0.007  # these three are spreads of the rows' log tone
 STEADY_CHANGE = 0.012
 RIPPLE_SHARE, PURE_SHARE = 0.75, 0.9  # of a profile's variance, in one sine
-PROOFS, SAME_CYCLES = 4, 0.07
+# How many frames must show one frequency, and how nearly. That of one or two wide bands is hard to tell exactly.
+NARROW_PROOF, WIDE_PROOF, WIDE_CYCLES = (4, 0.07), (45, 0.3), 2
 OWN_RATIO = 2  # over the ripple that good cloth has of itself, as stripes do
 
 
@@ -41,7 +42,11 @@ class Flicker:
 
     @property
     def present(self) -> bool:
-        return self._proofs >= PROOFS
+        return self._proofs >= self._proof[0]
+
+    @property
+    def _proof(self) -> tuple[int, float]:
+        return WIDE_PROOF if self._cycles < WIDE_CYCLES else NARROW_PROOF
 
     def forget(self) -> None:
         self._proofs = 0
@@ -49,12 +54,12 @@ class Flicker:
     def bands(self, earlier: PlacedFrame | None, frame: PlacedFrame, good: Pixels | None) -> Floats | None:
         """The light of each row, as a logarithm. `good` is a frame without bands."""
         if not self.present and earlier and (cycles := _proven_cycles(earlier, frame, good)):
-            alike = self._proofs and abs(cycles - self._cycles) <= SAME_CYCLES
+            alike = self._proofs and abs(cycles - self._cycles) <= self._proof[1]
             self._cycles, self._proofs = (self._cycles, self._proofs + 1) if alike else (cycles, 1)
         if not self.present:
             return None
         ripple = _strongest(tones := row_tones(frame.pixels), self._cycles)
-        if ripple.spread < MIN_RIPPLE or abs(ripple.cycles - self._cycles) > 2 * SAME_CYCLES:
+        if ripple.spread < MIN_RIPPLE or abs(ripple.cycles - self._cycles) > 2 * self._proof[1]:
             self.forget()
             return None
         return _fitted(tones, ripple.cycles)[:, None].astype(np.float32)

@@ -19,7 +19,7 @@ MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too li
 KEY_REACH_SHARE, KEY_S = 0.25, 0.5
 GOOD_AGE_S = 1
 CALM_S = 1  # the lamp must be steady for this long before frames are judged again
-RESTLESS_SHARE, RESTLESS_S = 0.5, 5  # light that changes over so much of the view, for so long, is a fault
+HIDING_SHARE, PASSING_S = 0.5, 5
 
 FLICKERING_LAMP = Hindrance(
     State.FAULT,
@@ -39,7 +39,7 @@ class Lighting:
         """A few frames old, so that slow light shows too."""
         self._goods: deque[PlacedFrame] = deque(maxlen=2)
         """Frames with no large mark. The newer one may already hold the start of a shadow."""
-        self._clear_s = 0.0
+        self._clear_s: float | None = None
         """When shadows last left most of the view clear."""
         self._unsteady_until_s = -math.inf
 
@@ -62,13 +62,17 @@ class Lighting:
         elif (bands := self._flicker.bands(key, frame, good)) is not None:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
-        elif key:
-            seen = self._shadows.judge(seen, frame, key, good, detector)
-        if self._shadows.share < RESTLESS_SHARE:
-            self._clear_s = view.time_s
-        elif view.time_s - self._clear_s > RESTLESS_S:
-            self._unsteady_until_s = view.time_s + CALM_S
-        return FLICKERING_LAMP if view.time_s < self._unsteady_until_s else seen
+        elif key and last:
+            seen = self._shadows.judge(seen, frame, [last] if key is last else [key, last], good, detector)
+        return FLICKERING_LAMP if self._hides_cloth(view.time_s) else seen
+
+    def _hides_cloth(self, time_s: float) -> bool:
+        """A shadow may hide a part of the view for a while, since the cloth there is seen before or after it."""
+        wide, opaque = self._shadows.share >= HIDING_SHARE, self._shadows.present and self._shadows.opaque
+        self._clear_s = self._clear_s if (wide or opaque) and self._clear_s is not None else time_s
+        if time_s - self._clear_s > PASSING_S:
+            self._unsteady_until_s = time_s + CALM_S
+        return (wide and opaque) or time_s < self._unsteady_until_s
 
     def _without_bands(
         self, seen: Judgement, frame: PlacedFrame, bands: Floats, last: PlacedFrame | None, detector: Detector

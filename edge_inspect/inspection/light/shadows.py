@@ -34,6 +34,8 @@ FADED_SHARE, MAX_REMAINS = 0.75, 8 * THRESHOLD  # what is left of a shadow under
 
 class Shadows:
     def __init__(self) -> None:
+        self.opaque = False
+        """The light could not be evened, so that only a gross defect shows under an edge."""
         self._edges: Mask | None = None
         """Where a shadow's edges lie. One that comes to rest stays here while the detector sees it."""
 
@@ -47,13 +49,13 @@ class Shadows:
         return 0 if self._edges is None else float(self._edges.mean())
 
     def forget(self) -> None:
-        self._edges = None
+        self._edges, self.opaque = None, False
 
     def judge(
-        self, seen: Judgement, frame: PlacedFrame, earlier: PlacedFrame, good: Pixels | None, detector: Detector
+        self, seen: Judgement, frame: PlacedFrame, earlier: list[PlacedFrame], good: Pixels | None, detector: Detector
     ) -> Judgement:
         """`good` is a frame without a shadow."""
-        changed, defects = _changed(earlier, frame), seen.result.defects
+        changed, defects = np.bitwise_or.reduce([_changed(it, frame) for it in earlier]), seen.result.defects
         if self._edges is None and not changed.any():
             return seen
         heat = detector.heat()
@@ -62,32 +64,46 @@ class Shadows:
             edges |= self._edges & (heat >= THRESHOLD // 2)
         lit = [it for it in defects if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, heat)]
         if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
-            return replace(seen, shaded=[it for it in lit if it.score < MAX_REMAINS])
+            return replace(seen, shaded=lit)
         self._edges = edges if edges.any() else None
-        return _under_even_light(seen, [it for it in defects if it not in lit], heat, good, detector)
+        even = _evened(seen.pixels, good)
+        result = None if even is None else detector.inspect(even)
+        self.opaque = result is None or result.reason is not None
+        if even is None or result is None or self.opaque:
+            kept = [it for it in defects if it not in lit or it.score >= MAX_REMAINS]
+            return _with_defects(replace(seen, draw_heat=lambda: heat), kept, sure=[])
+        both = np.minimum(heat, detector.heat())
+        remaining = [it for it in result.defects if both[cells_of(it.box)].max() >= THRESHOLD]
+        sure = [it for it in remaining if it.score >= _unfaded_score(int(heat[cells_of(it.box)].max()))]
+        # Evening the tone uncovers the marks beside an edge. But it wipes out a stain, which only the first look has.
+        clear = [it for it in defects if it not in lit and not _touches(it, sure)]
+        kept = clear + [it for it in remaining if not _touches(it, clear)]
+        return _with_defects(Judgement(even, result, lambda: heat, seen.excluded), kept, sure)
 
 
-def _under_even_light(
-    seen: Judgement, clear: list[Defect], heat: Heat, good: Pixels | None, detector: Detector
-) -> Judgement:
-    """Evening the tone uncovers the marks beside an edge. It would wipe out a stain, so those that are `clear` stay."""
-    remaining: list[Defect] = []
-    result, pixels = seen.result, seen.pixels
-    if good is not None and np.std(_detail(usual := _smoothed(_tone(good)))) < PLAIN_SPREAD:
-        light = _smoothed(_tone(pixels)) - (usual - _detail(usual))
-        pixels = relit(pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
-        if not (even := detector.inspect(pixels)).reason:
-            result, both = even, np.minimum(heat, detector.heat())
-            remaining = [it for it in even.defects if both[cells_of(it.box)].max() >= THRESHOLD]
-    uncovered = [it for it in remaining if not any(it.box.overlaps(other.box) for other in clear)]
-    defects = tuple(sorted(clear + uncovered, key=lambda it: -it.score))
+def _evened(pixels: Pixels, good: Pixels | None) -> Pixels | None:
+    """The frame with the usual tone everywhere. None for a pattern, which that would wipe out."""
+    if good is None or np.std(_detail(usual := _smoothed(_tone(good)))) > PLAIN_SPREAD:
+        return None
+    light = _smoothed(_tone(pixels)) - (usual - _detail(usual))
+    return relit(pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
+
+
+def _unfaded_score(first_score: int) -> float:
+    return max(min(FADED_SHARE * first_score, MAX_REMAINS), OUTLINED_SCORE)
+
+
+def _with_defects(seen: Judgement, defects: list[Defect], sure: list[Defect]) -> Judgement:
+    result, defects = seen.result, sorted(defects, key=lambda it: -it.score)
     if not result.reason:
         verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
-        result = replace(result, verdict=verdict, score=score, defects=defects)
-    unfaded = [it for it in remaining if it.score >= min(FADED_SHARE * heat[cells_of(it.box)].max(), MAX_REMAINS)]
-    sure = [it.box for it in unfaded if it.score >= OUTLINED_SCORE]
-    shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and not any(map(it.box.overlaps, sure))]
-    return Judgement(pixels, result, lambda: heat, seen.excluded, shaded, light_changes=True)
+        result = replace(result, verdict=verdict, score=score, defects=tuple(defects))
+    shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and it not in sure]
+    return replace(seen, result=result, shaded=shaded, light_changes=True)
+
+
+def _touches(defect: Defect, others: list[Defect]) -> bool:
+    return any(defect.box.overlaps(other.box) for other in others)
 
 
 def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
@@ -102,8 +118,8 @@ def _changed(earlier: PlacedFrame, frame: PlacedFrame) -> Mask:
     (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
     change = _tone(frame.pixels[rows, columns]) - _tone(earlier.pixels[rows_then, columns_then])
     changed = np.abs(_detail(_smoothed(change))) > MIN_CHANGE
-    new_rows, new_columns = ((max(-px, 0) // CELL_PX, max(px, 0) // CELL_PX) for px in (y, x))
-    return np.pad(changed, (new_rows, new_columns), "edge").astype(np.uint8)
+    lacking = (height // CELL_PX - changed.shape[0], y), (width // CELL_PX - changed.shape[1], x)
+    return np.pad(changed, [(0, cells) if px > 0 else (cells, 0) for cells, px in lacking], "edge").astype(np.uint8)
 
 
 def _tone(pixels: Pixels) -> Floats:
