@@ -1,6 +1,7 @@
 """What a frame is, and how large one may be."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import cv2
@@ -15,6 +16,14 @@ MIN_SIDE_PX = 64
 MAX_SIDE_PX = 16384
 MAX_PIXELS = 64_000_000
 CODED_BLOCK_PX = 64  # compression spreads a change over a block of up to this size
+
+
+@dataclass(frozen=True, slots=True)
+class Compression:
+    """Of a video whose frames are built from one another."""
+
+    quantiser_step: float
+    """In grey levels. It is 0 if the codec does not tell it, or it was not read for this frame."""
 
 
 def check_not_too_large(width: int, height: int) -> None:

@@ -11,10 +11,10 @@ H264 = {"preset": "veryfast", "crf": "16", "x264-params": "keyint=10:min-keyint=
 USB_PACKET_BYTES = 3060
 
 
-def record(path, frames, codec="libx264", *, ticks=None, sound_s=0, spoil=None, muxer=None, **properties):
+def record(path, frames, codec="libx264", *, ticks=None, sound_s=0, spoil=None, muxer=None, options=H264, **properties):
     """`ticks` are times in thirtieths of a second. `spoil` changes packets, by their number in the file."""
     with av.open(f"file:{path}", "w", options=muxer or {}) as file:
-        stream = file.add_stream(codec, 30, options=H264 if codec == "libx264" else {"qmax": "3"})
+        stream = file.add_stream(codec, 30, options=options if codec == "libx264" else {"qmax": "3"})
         encoder = stream.codec_context
         encoder.height, encoder.width = frames[0].shape[:2]
         encoder.pix_fmt, encoder.thread_count = "yuvj420p" if codec == "mjpeg" else "yuv420p", 1

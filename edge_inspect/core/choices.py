@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from edge_inspect.core.units import MAX_MM_PER_PX, MIN_MM_PER_PX, Size
+from edge_inspect.core.units import MAX_MM_PER_PX, MIN_MM_PER_PX, Framing
 
 MmPerPx = Annotated[float, msgspec.Meta(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)]
 Sensitivity = Annotated[float, msgspec.Meta(ge=0.25, le=4)]
@@ -15,5 +15,5 @@ class Choices(msgspec.Struct, frozen=True):
     sensitivity: Sensitivity = 1
     mm_per_px: MmPerPx | None = None
     """The scale that was set last."""
-    scales: tuple[tuple[Size, MmPerPx], ...] = ()
-    """Each frame size that has a scale, the latest last. Empty until a frame shows which size `mm_per_px` is for."""
+    scales: tuple[tuple[Framing, MmPerPx], ...] = ()
+    """Each framing that has a scale, the latest last. Empty until a frame shows which one `mm_per_px` is for."""

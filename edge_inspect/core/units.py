@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 Span: TypeAlias = tuple[float, float]
 Size: TypeAlias = tuple[int, int]  # a frame's width and height, in pixels
+Framing: TypeAlias = tuple[int, int, int]  # the same, and the width of a Pi camera's sensor mode or 0
 
 MIN_MM_PER_PX, MAX_MM_PER_PX = 0.001, 100
 

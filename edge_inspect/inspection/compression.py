@@ -20,8 +20,9 @@ from edge_inspect.motion.observation import Observation, View
 FINE_RATIO, COARSE_RATIO = 1.8, 3
 PATCH_PX, YARN_CYCLES = 128, (0.04, 0.2)  # a pixel: coarser is the lamp's, and finer mostly noise
 MEASURED_EVERY_S, SMOOTHING = 0.5, 0.25
-JERK_PX, MAX_JERKS = 8, 4  # no machine changes its step by so much, so often
+JERK_PX, MAX_JERKS = 8, 5  # no machine changes its step by so much, so often
 CALM_S = 3
+PROVING_S = 0.5  # coarse video is believed once it has shown large steps for this long
 
 OVER_COMPRESSED = Hindrance(
     State.FAULT,
@@ -32,28 +33,29 @@ OVER_COMPRESSED = Hindrance(
 
 class CompressionCheck:
     def __init__(self) -> None:
-        self._step = self._unevenness = self._last_px = 0.0
+        self._step = self._unevenness = 0.0
+        self._last_px: float | None = None
         self._measured_s = self._declined_until_s = -math.inf
         self._jerks_s: deque[float] = deque(maxlen=MAX_JERKS)
 
     def declines(self, observation: Observation, view: View) -> bool:
         """For a frame that the detector could judge."""
-        if not observation.predicted:
+        if not observation.compression:
             return False
-        ratio, time_s = self._ratio(observation), observation.time_s
-        jerked = not view.measured or abs(view.step - self._last_px) > JERK_PX
-        self._last_px = view.step if view.measured else self._last_px
-        if ratio is None or ratio > FINE_RATIO:
-            self._jerks_s.extend([time_s] * jerked)
-            erratic = len(self._jerks_s) == MAX_JERKS and time_s - self._jerks_s[0] < CALM_S
-            unproved = ratio is not None and ratio > COARSE_RATIO and abs(self._last_px) < FALSE_STEP_PX
-            if (erratic and jerked) or unproved:
+        ratio, time_s = self._ratio(observation, observation.compression.quantiser_step), observation.time_s
+        jerked = view.measured and (self._last_px is None or abs(view.step - self._last_px) > JERK_PX)
+        self._last_px = view.step if view.measured else None
+        if jerked and (ratio is None or ratio > FINE_RATIO):
+            self._jerks_s.append(time_s)
+            if len(self._jerks_s) == MAX_JERKS and time_s - self._jerks_s[0] < CALM_S:
                 self._declined_until_s = time_s + CALM_S
+        if ratio is not None and ratio > COARSE_RATIO and abs(self._last_px or 0) < FALSE_STEP_PX:
+            self._declined_until_s = max(time_s + PROVING_S, self._declined_until_s)
         return time_s < self._declined_until_s
 
-    def _ratio(self, observation: Observation) -> float | None:
+    def _ratio(self, observation: Observation, step: float) -> float | None:
         """None if the codec does not tell its step."""
-        if step := observation.quantiser_step:
+        if step:
             self._step += (step - self._step) * (SMOOTHING if self._step else 1)
         if self._step and observation.time_s - self._measured_s >= MEASURED_EVERY_S:
             now = _unevenness(observation.pixels)

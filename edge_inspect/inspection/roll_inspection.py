@@ -91,8 +91,8 @@ class RollInspection:
         notices, now = self._camera.notices if self._camera else {}, self.conditions
         if now.scale_guessed and now.frame_size:
             notices[Topic.SCALE] = (
-                f"The scale was not set for frames of {now.frame_size[0]}x{now.frame_size[1]}. Lengths are "
-                f"estimates, at {now.mm_per_px:g} mm a pixel, and the roll cannot pass. Measure the scale."
+                f"The scale was not set for this view, with frames of {now.frame_size[0]}x{now.frame_size[1]}. Lengths "
+                f"are estimates, at {now.mm_per_px:g} mm a pixel, and the roll cannot pass. Measure the scale."
             )
         return notices
 
@@ -174,20 +174,20 @@ class RollInspection:
         self, observation: Observation, result: Result | None, turns_s: Sequence[float]
     ) -> tuple[Outcome, CameraView]:
         """`turns_s` are the knitter's sensor's."""
-        outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]))
+        outcome = self._fit_camera((observation.pixels.shape[1], observation.pixels.shape[0]), observation.sensor_width)
         camera, before_mm = self._camera, self._position_mm
         assert camera
         camera.follow(observation._replace(cloth=result.cloth if result else None), result)
         self._mark_turns(turns_s, observation.time_s, before_mm)
         return outcome, camera
 
-    def _fit_camera(self, frame_size: Size) -> Outcome:
-        """Frames of another size are another camera's, as far as travel and tracks go."""
+    def _fit_camera(self, frame_size: Size, sensor_width: int) -> Outcome:
+        """Frames of another size or view are another camera's, as far as travel and tracks go."""
         old = self._camera
-        if old and frame_size == self._frame_size:
+        if old and (frame_size, sensor_width) == (self._frame_size, self.scales.sensor_width):
             return Outcome()
         position_mm, direction = self._position_mm, old.direction if old else self._roll.direction
-        self._frame_size = frame_size
+        self._frame_size, self.scales.sensor_width = frame_size, sensor_width
         self._camera = CameraView(self._settings.travel, self._settings.strong_score, direction, tied=old is None)
         self._place(position_mm)
         outcome = self._rescale() if self.scales.latest and self._lacks_scale() else Outcome()

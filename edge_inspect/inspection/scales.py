@@ -1,9 +1,9 @@
-"""The scale, which holds for one frame size."""
+"""The scale, which holds for one frame size in one mode of the sensor."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from edge_inspect.core.units import MAX_MM_PER_PX, MIN_MM_PER_PX, Size
+from edge_inspect.core.units import MAX_MM_PER_PX, MIN_MM_PER_PX, Framing, Size
 from edge_inspect.errors import InspectError
 
 
@@ -15,17 +15,19 @@ class Scale(NamedTuple):
 class Scales:
     """A scale that is given before any frame belongs to the first frame's size."""
 
-    def __init__(self, mm_per_px: float | None = None, by_size: Iterable[tuple[Size, float]] = ()) -> None:
+    def __init__(self, mm_per_px: float | None = None, by_size: Iterable[tuple[Framing, float]] = ()) -> None:
         self.latest, self.by_size = mm_per_px, dict(by_size) if mm_per_px else {}
+        self.sensor_width = 0
 
     def at(self, size: Size | None) -> Scale:
         """For another size, the guess is that the camera shows the same width of cloth. Some crop instead."""
         if size is None or self.latest is None:
             return Scale(self.latest)
-        self.by_size = self.by_size or {size: self.latest}
-        if size in self.by_size:
-            return Scale(self.by_size[size])
-        (width, _), mm_per_px = next(reversed(self.by_size.items()))
+        framing = *size, self.sensor_width
+        self.by_size = self.by_size or {framing: self.latest}
+        if framing in self.by_size:
+            return Scale(self.by_size[framing])
+        (width, *_), mm_per_px = next(reversed(self.by_size.items()))
         return Scale(float(f"{mm_per_px * width / size[0]:.6g}"), guessed=True)
 
     def set(self, size: Size | None, mm_per_px: float) -> None:
@@ -34,7 +36,8 @@ class Scales:
             raise InspectError(
                 f"the scale must be from {MIN_MM_PER_PX} to {MAX_MM_PER_PX} mm a pixel, not {mm_per_px:g}."
             )
-        if size is None or self.by_size.pop(size, mm_per_px) != mm_per_px:
+        framing = size and (*size, self.sensor_width)
+        if framing is None or self.by_size.pop(framing, mm_per_px) != mm_per_px:
             self.by_size = {}
         self.latest = mm_per_px
-        self.by_size |= {size: mm_per_px} if size else {}
+        self.by_size |= {framing: mm_per_px} if framing else {}

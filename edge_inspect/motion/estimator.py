@@ -161,7 +161,7 @@ class MotionEstimator:
         needed = 1 if self._misses < COASTED_FRAMES and elapsed_s < BRIEF_S else FADING_CLARITY
         was_standing = not self._misses and elapsed_s < BRIEF_S and abs(self._speed * elapsed_s) < PRECISE_STEP_PX
         step = self._speed * elapsed_s
-        if observation.predicted and observation.cloth and elapsed_s < BRIEF_S and abs(step) >= FALSE_STEP_PX:
+        if observation.compression and observation.cloth and elapsed_s < BRIEF_S and abs(step) >= FALSE_STEP_PX:
             for key in keys:
                 if key and (match := seen.near(key.spectrum, self.position + step - key.position)):
                     return key, match

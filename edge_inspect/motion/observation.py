@@ -8,7 +8,7 @@ from typing import NamedTuple
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.units import Span
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Compression, Pixels
 
 BRIEF_S = 0.5  # a machine's speed changes little in this time
 
@@ -29,10 +29,9 @@ class Observation(NamedTuple):
     after_outage: bool = False
     """The camera has failed since the last frame that was judged."""
     excluded: Sequence[Box] = ()
-    predicted: bool = False
-    """It comes from a video whose frames are built from one another."""
-    quantiser_step: float = 0
-    """In grey levels, if the codec told it for this frame."""
+    compression: Compression | None = None
+    sensor_width: int = 0
+    """Of a Pi camera's mode. Another mode shows another view at the same frame size."""
 
 
 class Link(Enum):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import av
 from av.video.reformatter import ColorRange
 
-from edge_inspect.frames import Pixels, check_not_too_large
+from edge_inspect.frames import Compression, Pixels, check_not_too_large
 from edge_inspect.sources.conversion import Converter
 from edge_inspect.sources.jpeg import JpegDecoder, jpeg_size
 
@@ -18,6 +18,10 @@ MAX_REORDERING = 16  # frames, in H.264 and H.265
 USUAL_B_FRAMES = 3  # in a row
 _HOLE = re.compile(bytes(128) + rb"[^\0\1]")  # H.264 and H.265 allow zeros only before a start code, yet decode these
 _WITHOUT_SIZES = {"mpegts", "mpeg", "mpegvideo", "h264", "hevc"}  # only the decoder sees that a packet is cut
+# The H.265 decoder marks no damage, and only that of H.264 tells its quantiser.
+_OPTIONS = {"hevc": {"err_detect": "explode"}, "h264": {"export_side_data": "venc_params"}}
+_FINEST_STEP, _DOUBLING_QP = 0.625, 6  # H.264's
+QUANTISER_EVERY = 7  # frames: no usual pattern of B-frames has this period
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
@@ -29,6 +33,7 @@ class Picture(NamedTuple):
     """On the container's clock."""
     rotation: int = 0
     """Degrees anticlockwise that turn it upright."""
+    compression: Compression | None = None
 
 
 def pictures(stream: av.VideoStream, packets: Iterable[Packet], *, grey: bool, threads: int = 1) -> Iterator[Picture]:
@@ -44,7 +49,7 @@ def pictures(stream: av.VideoStream, packets: Iterable[Packet], *, grey: bool, t
     # FFmpeg's mark on a concealed frame is lost with threads on slices, and at times with threads on B-frames.
     threads = 1 if codec.has_b_frames else threads
     codec.thread_count, codec.thread_type = threads, "FRAME"
-    codec.options = {"err_detect": "explode"} if codec.name == "hevc" else {}  # that decoder marks nothing
+    codec.options = {**_OPTIONS.get(codec.name, {})}
     return _Sequence(stream, Converter(grey=grey), threads).pictures(packets)
 
 
@@ -78,6 +83,7 @@ class _Sequence:
         self._waiting: deque[tuple[int, av.VideoFrame, int | None]] = deque()
         self._damaged: set[int] = set()
         self._key_number: int | None = None
+        self._predicts = False
         self._has_show_times = stream.container.format.name != "avi"
         self._forbids_zeros = stream.codec_context.name in ("h264", "hevc")
 
@@ -140,7 +146,15 @@ class _Sequence:
                 self._key_number = number
                 self._damaged = {other for other in self._damaged if other >= number}
             pixels = None if self._is_spoilt(number) else self._converter.pixels(frame)
-            yield Picture(pixels, _seconds(timestamp, self._stream), frame.rotation)
+            yield Picture(pixels, _seconds(timestamp, self._stream), frame.rotation, self._compression(frame, number))
+
+    def _compression(self, frame: av.VideoFrame, number: int) -> Compression | None:
+        self._predicts |= not frame.key_frame and self._stream.codec_context.codec.lossy
+        if not self._predicts:
+            return None
+        due = number < QUANTISER_EVERY or number % QUANTISER_EVERY == 0
+        quantisers = frame.side_data.get("VIDEO_ENC_PARAMS") if due else None
+        return Compression(_FINEST_STEP * 2 ** (float(quantisers.qp_map().mean()) / _DOUBLING_QP) if quantisers else 0)
 
     def _must_wait(self, number: int, timestamp: int | None) -> bool:
         """For a packet that is decoded before it, or that should have been shown before it."""

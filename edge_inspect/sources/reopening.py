@@ -73,7 +73,7 @@ class Reopening(Source):
             raise
         self._last, self._deadline_s = frame.pixels, time.monotonic() + self._hung_s
         self._next_index, self._damaged_at_frame = self._first_index + frame.index + 1, self.damaged
-        return Frame(frame.pixels, frame.source, self._next_index - 1, None, frame.arrived_s)
+        return replace(frame, index=self._next_index - 1, time_s=None)
 
     def change(self, setup: Setup) -> None:
         self._setup = setup

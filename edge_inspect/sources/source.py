@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Self
 
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Compression, Pixels
 
 SILENCE_S = 10
 ONLY_DAMAGED = "its frames arrive damaged"
@@ -25,10 +25,7 @@ class Frame:
     arrived_s: float = field(default_factory=time.monotonic)
     encoder_count: int = 0
     """The encoder's count when the station took the frame."""
-    predicted: bool = False
-    """It comes from a video whose frames are built from one another."""
-    quantiser_step: float = 0
-    """The codec's, in grey levels. It is 0 for frames where it was not read."""
+    compression: Compression | None = None
 
     @property
     def name(self) -> str:
@@ -68,6 +65,11 @@ class Source(ABC):
     """What a camera is locked to, for the model to record."""
     ranges: Mapping[str, Range] = MappingProxyType({})
     """The controls that `adjust` can set."""
+
+    @property
+    def sensor_width(self) -> int:
+        """Of a Pi camera's mode, or 0."""
+        return int(self.settings.get("sensor_width", 0))
 
     @abstractmethod
     def read(self) -> Frame | None:

@@ -3,10 +3,13 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
 from edge_inspect.sources.source import Frame, Source
+
+if TYPE_CHECKING:
+    from edge_inspect.sources.packets import Picture
 
 TIMEOUT_S = 5
 _SURELY_A_HOST = re.compile(r"[\w.-]+|(localhost|[\d.]+|\[[\w:]+]):\d+")
@@ -29,7 +32,7 @@ class Stream(Source):
 
     def read(self) -> Frame | None:
         try:
-            index, pixels = next(self._pictures)
+            index, (pixels, *_, compression) = next(self._pictures)
         except StopIteration:
             raise InspectError(f"{self.name}: it stopped sending frames. Check the cable and the camera.") from None
         except InspectError as error:
@@ -37,20 +40,19 @@ class Stream(Source):
         if pixels is None:
             self.damaged += 1
             raise TimeoutError
-        return Frame(pixels, self.name, index)
+        return Frame(pixels, self.name, index, compression=compression)
 
     def close(self) -> None:
         self._container.close()
 
-    def _decoded(self, grey: bool) -> Iterator[Pixels | None]:
+    def _decoded(self, grey: bool) -> "Iterator[Picture]":
         import av
 
         from edge_inspect.sources.packets import pictures
 
         with contextlib.suppress(av.FFmpegError, EOFError):  # it broke off
             for stream in self._container.streams.video[:1]:
-                for picture in pictures(stream, self._container.demux(stream), grey=grey):
-                    yield picture.pixels
+                yield from pictures(stream, self._container.demux(stream), grey=grey)
 
 
 def without_secrets(url: str) -> str:

@@ -54,12 +54,14 @@ class Video(Source):
         clock, count = _Clock(float(self._stream.guessed_rate or USUAL_RATE)), 0
         threads = min(cv2.getNumberOfCPUs(), MAX_THREADS)
         try:
-            for pixels, stamp_s, rotation in pictures(self._stream, self._packets(), grey=grey, threads=threads):
+            for pixels, stamp_s, rotation, compression in pictures(
+                self._stream, self._packets(), grey=grey, threads=threads
+            ):
                 time_s, count = clock.time_s(stamp_s), count + 1
                 if pixels is None:
                     self.damaged += 1
                 else:
-                    yield Frame(_upright(pixels, rotation), self.name, count - 1, time_s)
+                    yield Frame(_upright(pixels, rotation), self.name, count - 1, time_s, compression=compression)
         except EOFError:
             self._cut = True
         if not count or self._breaks_off():

@@ -40,6 +40,7 @@ def take_over(source: Source, log: Log | None, stop: Cause | None, choices: Choi
         return Start(OpenRoll(new_roll(), resumed=lost), stop, choices)
     if not choices.mm_per_px and resumed.roll.stretches and (last := resumed.roll.stretches[-1].conditions).mm_per_px:
         # One roll cannot be part millimetres and part pixels.
-        scales = ((last.frame_size, last.mm_per_px),) if last.frame_size and not last.scale_guessed else ()
+        size = None if last.scale_guessed else last.frame_size
+        scales = (((*size, source.sensor_width), last.mm_per_px),) if size else ()
         choices = Choices(choices.fabric, choices.sensitivity, last.mm_per_px, scales)
     return Start(resumed, stop, choices)

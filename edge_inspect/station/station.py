@@ -96,8 +96,8 @@ class Station:
             halted_s=self._permit.halted_s(now_s) if live else 0,
             after_outage=live and self._inspection.ledger.outage,
             excluded=self._fabrics.active.excluded,
-            predicted=frame.predicted,
-            quantiser_step=frame.quantiser_step,
+            compression=frame.compression,
+            sensor_width=self._camera.sensor_width,
         )
         if result and (detector := self._fabrics.active.detector):
             self._act(self._inspection.see(observation, result, detector, turns_s), now_s)

@@ -69,7 +69,8 @@ def inspects_and_lets_the_machine_run(chip):
 
 
 def standing():
-    return [camera().picture(0), camera().picture(0.01)]
+    """Each with its own noise, or it would be a frozen picture."""
+    return list(map(camera().picture, [0] * 5))
 
 
 @contextlib.contextmanager

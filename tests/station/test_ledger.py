@@ -318,3 +318,10 @@ def test_a_compressed_recording_can_freeze_or_stand(tmp_path, codec, frozen):
 def test_a_slow_recordings_frames_are_not_late(model, tmp_path):
     report = run_film(model, map(camera().picture, range(0, 300, 15)), tmp_path, "ffv1", rate=1)
     assert (report["gaps"], [state for state in report["states"] if state["stop"]]) == ([], [])
+
+
+def test_a_pi_cameras_wider_view_needs_its_own_scale(model):
+    bench, notices = Bench(model), []
+    for bench.settings in {}, {"sensor_width": 2304}, {}:
+        notices.append("scale" in bench.run(0.2).notices)
+    assert notices == [False, True, False]
