@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import trustme
 from mill import INSPECTING, ROLL, Mosquitto, alarm, program
@@ -32,6 +33,7 @@ from edge_inspect.roll.outbox import SETTLE_S, Outbox
 from edge_inspect.roll.reader import RollReader
 from edge_inspect.settings import load_settings
 from edge_inspect.simulation.cloth import Flaw
+from edge_inspect.simulation.nuisances import RidingLint, spoilt
 
 MANUAL = (ROOT / "docs/mqtt.md").read_text()
 SECRET = "p@ss/w#rd"
@@ -99,6 +101,23 @@ def test_a_url_is_enough_and_nothing_is_kept(broker, model_path, video, tmp_path
     assert until(lambda: states(late)) == ["ended"]
 
 
+def test_a_defect_that_is_withdrawn_says_so_everywhere(broker, model_path, tmp_path):
+    view, lint = camera(Flaw.at("hole", 99, 700)), RidingLint(np.random.default_rng(0), (150, 280), 17)
+    frames = spoilt(((view.picture(12 * i), 12 * i) for i in range(60)), {0: lint})
+    heard, log, video = broker.start().reader(), tmp_path / "log", write_video(tmp_path / "roll.avi", list(frames))
+    done = command("run", model_path, video, "--mqtt", broker.url, "--log", log)
+    assert "withdrawn: defect 1." in done.stdout and "reset" not in done.stdout.splitlines()
+    until(lambda: heard("/roll"))
+    last = {message["defect_id"]: message for message in heard("/revision")}
+    grades = [(last[it["id"]]["graded"], last[it["id"]]["withdrawn"]) for it in heard("/defect")]
+    assert grades == [(False, True), (True, False)]
+    assert [message["sequence"] for message in heard("/defect") + heard("/roll")] == [1, 2, 3]
+    assert [message["sequence"] for message in heard("/revision")] == list(range(1, len(heard("/revision")) + 1))
+    for suffix, words in ("html", "Withdrawn: later"), ("csv", ",withdrawn"), ("json", '"withdrawn": true'):
+        command("report", log, "-o", report := tmp_path / f"report.{suffix}")
+        assert report.read_text().count(words) == 1
+
+
 def test_neither_library_is_loaded_unless_it_is_asked_for(model_path, video):
     loaded = command("run", model_path, video, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert ("mqtt.settings" in loaded, "paho" in loaded, "pymodbus" in loaded) == (True, False, False)
@@ -119,7 +138,7 @@ def test_no_defect_is_lost_when_the_broker_and_then_the_station_are_killed(broke
         until(lambda: unsent in numbers(heard) and "inspecting" in states(heard)[-1:])
     until(lambda: states(heard)[-1] == "offline")
     with Station(log, broker.url), RollReader(log) as reader:
-        logged = [entry.id for entry in reader.journal(limit=10_000) if entry.defect]
+        logged = [entry.id for entry in reader.journal(limit=10_000) if entry.defect and not entry.revised]
     until(lambda: list(dict.fromkeys(defect["id"] for defect in heard("/defect"))) == logged)
 
 

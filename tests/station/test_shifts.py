@@ -1,4 +1,4 @@
-"""Whole shifts. tests/shifts has the simulation and its five promises."""
+"""Whole shifts. tests/shifts has the simulation and its six promises."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from shifts.shift import CAMERA_FAULTS, ENDINGS, run_shift
 
-from edge_inspect.inspection import freezes
+from edge_inspect.inspection import admission, freezes
 from edge_inspect.inspection.ledger import Ledger
 from edge_inspect.inspection.register import DefectRegister
 from edge_inspect.inspection.roll_inspection import RollInspection
@@ -23,6 +23,7 @@ SHIFTS = 200
 def test_no_promise_is_broken(half):
     tally = sum(map(run_shift, range(half, SHIFTS, 2)), Counter())
     happened = [*CAMERA_FAULTS, *ENDINGS, "full disk", "roll: pass", "roll: incomplete", "stop: blind", "stop: strong"]
+    happened += ["lint", "lint: withdrawn"]
     assert min(tally[name] for name in happened) >= 5
 
 
@@ -87,6 +88,10 @@ def good_cloth_is_forgotten_at_a_restart(monkeypatch):
     monkeypatch.setattr(resuming, "_latest", lambda *roll: [replace(it, dismissed=False) for it in latest(*roll)])
 
 
+def a_mark_is_graded_at_first_sight(monkeypatch):
+    monkeypatch.setattr(admission, "gets_no_second_look", lambda track, view: view.moving)
+
+
 @pytest.mark.parametrize(
     ("put_back", "promise"),
     [
@@ -99,6 +104,7 @@ def good_cloth_is_forgotten_at_a_restart(monkeypatch):
         (a_defect_in_view_is_graded_in_both_rolls, "4"),
         (a_scale_silently_changes_the_whole_roll, "5"),
         (good_cloth_is_forgotten_at_a_restart, "5"),
+        (a_mark_is_graded_at_first_sight, "6"),
     ],
 )
 def test_a_fault_that_is_put_back_is_found(put_back, promise, monkeypatch):
