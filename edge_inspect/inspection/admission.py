@@ -12,6 +12,8 @@ from edge_inspect.motion.observation import Link, View
 BRIEF_HOLD = Term(0.15, 0.3)  # lint in the air does not keep exact pace with the cloth for so long
 LONG_HOLD = Term(1, 0.7)  # nor roughly for so long
 SWING = Term(0.5, math.inf)  # a thread that swings rests for less than this at each turn
+CREEP = Term(0.15, math.inf)  # a shadow that lies along fast cloth has moved by then
+MARGINAL_SCORE, MARGINAL_RATIO = 1100, 3  # good cloth reaches this now and then, but not in most frames
 RIDING_S = 5  # lint that has landed is often blown off sooner
 FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
 MAX_UNSEEN_FRAMES = 3  # a mark that no frame shows for longer had its second look, even at the border
@@ -20,7 +22,8 @@ MAX_UNSEEN_FRAMES = 3  # a mark that no frame shows for longer had its second lo
 def is_convincing(track: Track, strong_score: int) -> bool:
     """It moves with the cloth, and is no chance peak of the weave."""
     evident = (track.score >= strong_score or track.extent == Extent.RUNNING) and not track.shaded
-    return track.belief.moved and (evident or track.detections > track.misses) and not track.clean_looks
+    often = track.detections > track.misses * (MARGINAL_RATIO if track.score < MARGINAL_SCORE else 1)
+    return track.belief.moved and (evident or often) and not track.clean_looks
 
 
 def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
@@ -28,7 +31,7 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     if not ((hold := track.hold) and is_convincing(track, strong_score)):
         return False
     if not (hold.latest.compact or track.shaded):
-        return not track.loose or hold.has_lasted(SWING)
+        return hold.has_lasted(SWING) if track.loose else not hold.latest.band or hold.has_lasted(CREEP)
     if track.origin == Origin.LANDED or track.shaded:
         return view.time_s - track.came_s >= RIDING_S
     return _has_held(track, hold, view if hold.sharp is None else hold.latest.view)
@@ -57,6 +60,8 @@ def has_crossed_the_view(track: Track) -> bool:
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
     if (hold := track.hold) and is_convincing(track, strong_score):
+        if hold.latest.band and (track.shaded or track.loose):
+            return hold.has_lasted(SWING) and not track.shaded
         return not track.doubted or _has_held(track, hold, hold.latest.view)
     overlooked = track.misses or track.clean_looks or (track.tied and track.unseen > MAX_UNSEEN_FRAMES)
     return with_cloth and not (track.doubted or overlooked)

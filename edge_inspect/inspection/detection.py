@@ -5,6 +5,7 @@ from typing import Self
 
 from edge_inspect.core.units import Span, apart, middle, size
 from edge_inspect.detect.result import Defect, Kind
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
@@ -53,6 +54,11 @@ class Detection:
     def lengthwise(self) -> bool:
         """A line or band along the travel. Its box lags and jumps, and so need not show that it moves."""
         return not self.compact or size(self.inside) >= max(MIN_LINE_PX, MIN_LINE_RATIO * size(self.across))
+
+    @property
+    def band(self) -> bool:
+        """Lengthwise, and as wide as the edge of a shadow can be."""
+        return not self.compact and size(self.across) >= MIN_LIGHT_PX
 
     @property
     def outlined(self) -> bool:

@@ -93,7 +93,10 @@ def _travel(earlier: Detection, later: Detection) -> float:
 
 
 def _keeps_lane(earlier: Detection, later: Detection) -> bool:
-    return _share_a_place(earlier.across, later.across, ACROSS_SHARE * _travel(earlier, later))
+    if earlier.band and later.band:  # a wide box would hide a shadow's creeping
+        return abs(middle(earlier.across) - middle(later.across)) <= max(size(earlier.across), size(later.across)) / 4
+    share = EXACT_SHARE if later.lengthwise and not later.outlined else ACROSS_SHARE
+    return _share_a_place(earlier.across, later.across, share * _travel(earlier, later))
 
 
 def _keeps_pace(earlier: Detection, later: Detection) -> bool:

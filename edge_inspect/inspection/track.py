@@ -95,6 +95,8 @@ class Track:
     """When it came to lie on the cloth."""
     loose: bool = False
     """It was seen to move over the cloth."""
+    jumped: bool = False
+    """Since its alarm, so that this may have been another mark's."""
     on_course: bool = True
     """It has gone straight on from its first place, the way that the cloth goes."""
     shaded: bool = False
@@ -164,8 +166,11 @@ class Track:
         self.seen_at_px, self.unseen, self.clean_looks, self.tied = travelled_px, 0, 0, True
 
     def jump(self, detection: Detection, origin: Origin, travelled_px: float) -> None:
-        """It has turned up at another place on the cloth."""
+        """It has turned up at another place on the cloth. On new cloth, that may as well be a defect coming in."""
         self._let_go(detection)
+        self.jumped = self.reported is not None
+        if origin != Origin.LANDED and not keeps_course(self.first or detection, self.last or detection, detection):
+            self.loose, self.on_course, self.first, self.last = False, True, None, None
         self.origin, self.misses = origin, int(origin != Origin.ENTERED)
         self.see(detection, travelled_px)
 

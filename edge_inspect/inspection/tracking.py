@@ -275,6 +275,12 @@ class Tracker:
         return reports
 
     def _report(self, track: Track, *, final: bool = False) -> list[Report]:
+        if track.jumped and track.belief.graded:
+            track.number, track.reported, track.jumped = next(self._numbers), None, False
+        if track.jumped and track.reported:
+            gone = track.mark.withdrawn and not track.reported.withdrawn
+            track.reported = track.reported._replace(withdrawn=gone or track.reported.withdrawn)
+            return [Report(track.reported, False, track.last, None)] * gone
         reported, mark, pixels, whole = track.reported, track.mark, track.pixels, track.extent == Extent.WHOLE
         if reported is None:
             track.reported, track.pixels = mark, None if whole else pixels

@@ -110,3 +110,12 @@ def test_a_short_warp_line_alarms_once_and_is_no_dirty_lens(model, speed, length
     line = Flaw("broken end", 150, HEIGHT + 30 + length // 2, 3, length)
     record = inspected(model, film(np.arange(0, HEIGHT + length + 90, speed), {}, line), mm_per_px=0.25)
     assert (len(record.of(Alarm)), len(graded(record)), record.notices) == (1, 1, set())
+
+
+@pytest.mark.parametrize("kind", ["hole", "broken end"])
+def test_a_defect_that_comes_in_where_a_tuft_has_just_vanished_gets_its_own_alarm(model, kind):
+
+    flaw = Flaw.at(kind, 150, HEIGHT + 390 + Flaw.at(kind, 0, 0).height // 2)
+    record = inspected(model, film(drive((20, 50)), {14: FlyingLint(random(), (60, 190), (16, 0), 6)}, flaw))
+    assert [finding.graded for finding in record.findings] == [False, True]
+    assert (len(record.warnings), len(record.stops)) == (2, 1)

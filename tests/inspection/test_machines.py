@@ -70,7 +70,7 @@ def test_a_knitter_stops_at_the_third_repeat():
         turns=lambda: [turned.pop()] if turned else [],
     )
     assert_one_alarm_each(record, flaws, positions)
-    assert record.stops == [(record.warnings[-1] + 1, Cause.REPEAT)]
+    assert record.stops == [(record.warnings[-1] + 2, Cause.REPEAT)]
 
 
 @pytest.mark.parametrize("way", ["encoder", "dead encoder", "speed"])

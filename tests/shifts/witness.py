@@ -68,6 +68,8 @@ class Witness:
         self._noted_losses, self._place_mm, self._began_in_lapse = 0, 0, False
         self._resting = deque([machine.position], maxlen=10)
         self._judged_places, self._judged_size = deque(maxlen=10), None
+        self._flaw_of = {}
+        """By each finding's first score. After a lost place, it can take on that of another flaw."""
         self._alarms, self._dismissed, self._stop, self._records = {}, set(), None, {}
 
     # As a recorder, it hears events at once.
@@ -107,7 +109,7 @@ class Witness:
                     self.tally["lint: graded"] += finding.graded
                     self.tally["lint: withdrawn"] += finding.withdrawn
                     return
-                graded = self._flaws[_flaw_number(finding)].graded
+                graded = self._flaws[self._flaw_of.setdefault(key, _flaw_number(finding))].graded
                 graded.add(key) if finding.graded or finding.dismissed else graded.discard(key)
 
     # The truth.
