@@ -109,7 +109,7 @@ class Tracker:
         reports = []
         for track in self._near:
             in_view = not track.unseen and track.origin == Origin.ENTERED
-            reports += self._conclude(track, with_cloth=track.detections == 1 or in_view)
+            reports += self._conclude(track, with_cloth=not track.jumped and (track.detections == 1 or in_view))
         return reports
 
     def _follow(self, view: View) -> None:

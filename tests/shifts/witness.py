@@ -68,6 +68,7 @@ class Witness:
         self._noted_losses, self._place_mm, self._began_in_lapse = 0, 0, False
         self._resting = deque([machine.position], maxlen=10)
         self._judged_places, self._judged_size = deque(maxlen=10), None
+        self._ended_s = -np.inf
         self._flaw_of = {}
         """By each finding's first score. After a lost place, it can take on that of another flaw."""
         self._alarms, self._dismissed, self._stop, self._records = {}, set(), None, {}
@@ -105,7 +106,8 @@ class Witness:
                 self._alarms[key] = finding
                 self._dismissed |= {key} if finding.dismissed else set()
                 if finding.score == LINT:
-                    assert not (self.calm and finding.graded), f"6: lint is graded: {finding}"
+                    doubtful = self._clock() - self._ended_s < REACTION_S  # a roll's end leaves no second look
+                    assert doubtful or not (self.calm and finding.graded), f"6: lint is graded: {finding}"
                     self.tally["lint: graded"] += finding.graded
                     self.tally["lint: withdrawn"] += finding.withdrawn
                     return
@@ -198,6 +200,7 @@ class Witness:
 
     def end_roll(self):
         """Also when the program ends. What has only just passed belongs to the next roll."""
+        self._ended_s = self._clock()
         if self._passed_from is not None:
             self._began_in_lapse = self._clock() - self._judged_s > REACTION_S
             self._count_passed(self._position if self._began_in_lapse else self._resting[-1])
