@@ -57,6 +57,14 @@ def has_crossed_the_view(track: Track) -> bool:
     return not any(inner[0] < place < inner[1] for place in (middle(first.inside) + step, middle(last.inside) - step))
 
 
+def came_with_cloth(track: Track) -> bool:
+    """For a mark that is in view at a roll's end. Otherwise it may be a hand, a tuft in flight or a chance peak."""
+    once = track.detections == 1
+    by_chance = once and track.score < MARGINAL_SCORE and track.last is not None and track.last.view.measured
+    in_view = not track.unseen and track.origin == Origin.ENTERED
+    return (once or in_view) and not (track.jumped or by_chance)
+
+
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
     if (hold := track.hold) and is_convincing(track, strong_score):

@@ -105,11 +105,10 @@ class Tracker:
         return reports
 
     def settle(self) -> list[Report]:
-        """What still waits cannot wait longer. What came with the cloth and lies in view is no hand."""
+        """What still waits cannot wait longer."""
         reports = []
         for track in self._near:
-            in_view = not track.unseen and track.origin == Origin.ENTERED
-            reports += self._conclude(track, with_cloth=not track.jumped and (track.detections == 1 or in_view))
+            reports += self._conclude(track, with_cloth=admission.came_with_cloth(track))
         return reports
 
     def _follow(self, view: View) -> None:

@@ -56,7 +56,7 @@ class Flicker:
         if not self.present and earlier and (cycles := _proven_cycles(earlier, frame, good)):
             alike = self._proofs and abs(cycles - self._cycles) <= self._proof[1]
             self._cycles, self._proofs = (self._cycles, self._proofs + 1) if alike else (cycles, 1)
-        if not self.present:
+        if not (self.present or (self._proofs and good is None)):  # with no good frame, nothing else can help
             return None
         ripple = _strongest(tones := row_tones(frame.pixels), self._cycles)
         if ripple.spread < MIN_RIPPLE or abs(ripple.cycles - self._cycles) > 2 * self._proof[1]:

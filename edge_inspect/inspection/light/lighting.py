@@ -80,7 +80,7 @@ class Lighting:
         self._last_unbanded = frame = frame._replace(pixels=relit(frame.pixels, bands))
         result, time_s = detector.inspect(frame.pixels), frame.view.time_s
         unsteady = _may_be_light(result) and not (last and is_steady(last, frame))
-        if unsteady and (last or not frame.view.measured):
+        if unsteady and self._flicker.present and (last or not frame.view.measured):
             self._unsteady_until_s = time_s + CALM_S
         shaded = [defect for defect in result.defects if unsteady and defect.size >= MIN_LIGHT_PX]
         return replace(seen, pixels=frame.pixels, result=result, shaded=shaded, light_changes=unsteady)
