@@ -31,7 +31,7 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     if not ((hold := track.hold) and is_convincing(track, strong_score)):
         return False
     if not (hold.latest.compact or track.shaded):
-        return hold.has_lasted(SWING) if track.loose else not hold.latest.band or hold.has_lasted(CREEP)
+        return hold.has_lasted(SWING) if track.loose else track.gross or not hold.latest.band or hold.has_lasted(CREEP)
     if track.origin == Origin.LANDED or track.shaded:
         return view.time_s - track.came_s >= RIDING_S
     return _has_held(track, hold, view if hold.sharp is None else hold.latest.view)

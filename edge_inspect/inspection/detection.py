@@ -61,6 +61,12 @@ class Detection:
         return not self.compact and size(self.across) >= MIN_LIGHT_PX
 
     @property
+    def gross(self) -> bool:
+        """Too large and strong for lint, and no light is known to explain it."""
+        large = min(size(self.inside), size(self.across)) >= MIN_LIGHT_PX
+        return large and self.defect.score >= OUTLINED_SCORE and not self.shaded
+
+    @property
     def outlined(self) -> bool:
         """The box's ends are the mark's own."""
         return self.compact and (not self.lengthwise or (self.whole and self.defect.score >= OUTLINED_SCORE))

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edge_inspect.core.units import Span, middle, size
-from edge_inspect.inspection.detection import Detection
+from edge_inspect.core.units import Span, apart, middle, size
+from edge_inspect.inspection.detection import OUTLINED_SCORE, Detection
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.motion.observation import View
 
 DECISIVE_TRAVEL_PX = 12  # the travel that tells moving with the cloth from staying put
@@ -34,6 +35,7 @@ class Hold:
 
     anchor: Detection
     latest: Detection
+    score: int
     detections: int = 1
     strays: int = 0
     travelled: bool = False
@@ -47,7 +49,7 @@ class Hold:
 
     @classmethod
     def at(cls, detection: Detection) -> "Hold":
-        return cls(detection, detection, sharp=detection if detection.sharp else None)
+        return cls(detection, detection, detection.defect.score, sharp=detection if detection.sharp else None)
 
     @property
     def slipped(self) -> bool:
@@ -68,11 +70,12 @@ class Hold:
         if not (_keeps_lane(anchor, detection) and _keeps_pace(anchor, detection) if attached is None else attached):
             self.strays += 1
             return
+        self.score = max(self.score, detection.defect.score)
         self.latest, travel = detection, _travel(anchor, detection)
         on_lens = detection.outlined and detection.is_where(anchor)
         if detection.lengthwise and not on_lens and travel * view.mm_per_px >= LINE_TRAVEL_MM:
             self.travelled = True
-        elif anchor.compact and view.moving and travel >= DECISIVE_TRAVEL_PX:
+        elif (anchor.compact or detection.compact) and view.moving and travel >= DECISIVE_TRAVEL_PX:
             self.travelled |= detection.moved_with_cloth(anchor)
 
 
@@ -92,15 +95,25 @@ def _travel(earlier: Detection, later: Detection) -> float:
     return abs(later.view.position - earlier.view.position)
 
 
+def _are_cut_off(earlier: Detection, later: Detection) -> bool:
+    """Each shows another part of a large mark. Of a slanting line, that part moves sideways."""
+    large = any(min(size(it.inside), size(it.across)) >= MIN_LIGHT_PX for it in (earlier, later))
+    return large and not (earlier.whole and later.whole) and not (earlier.shaded or later.shaded)
+
+
 def _keeps_lane(earlier: Detection, later: Detection) -> bool:
-    if earlier.band and later.band:  # a wide box would hide a shadow's creeping
+    if earlier.band and later.band and later.defect.score < OUTLINED_SCORE:  # a wide box would hide a shadow's creeping
         return abs(middle(earlier.across) - middle(later.across)) <= max(size(earlier.across), size(later.across)) / 4
+    if _are_cut_off(earlier, later):
+        return apart(earlier.across, later.across) <= _travel(earlier, later)
     share = EXACT_SHARE if later.lengthwise and not later.outlined else ACROSS_SHARE
     return _share_a_place(earlier.across, later.across, share * _travel(earlier, later))
 
 
 def _keeps_pace(earlier: Detection, later: Detection) -> bool:
     play = along_play(later.view, _travel(earlier, later))
+    if _are_cut_off(earlier, later):
+        return apart(earlier.along, later.along) <= play
     return earlier.lengthwise or later.lengthwise or _share_a_place(earlier.along, later.along, play)
 
 

@@ -13,6 +13,7 @@ from edge_inspect.detect.inspector import HEAT_CELL_PX
 from edge_inspect.detect.result import Box, Defect, Result
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import BORDER_PX
+from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.motion.observation import View
 
 Heat: TypeAlias = NDArray[np.int16]
@@ -30,6 +31,8 @@ class Judgement:
     """Those of the defects that may be what is left of a shadow or a band."""
     light_changes: bool = False
     """Then a large mark can be hidden."""
+    hindrance: Hindrance | None = None
+    """Why its cloth does not count as inspected, although the marks that it shows are followed."""
 
     def inspects(self, view: View, along: Span, across: Span) -> bool:
         """Whether a place on the cloth is clear of the selvedges and of the excluded regions."""

@@ -99,12 +99,14 @@ class Track:
     """Since its alarm, so that this may have been another mark's."""
     on_course: bool = True
     """It has gone straight on from its first place, the way that the cloth goes."""
+    gross: bool = False
+    """It was once too large and strong to be lint."""
     shaded: bool = False
     """It may be a part of a shadow."""
     resting: Detection | None = None
     """Its first detection at its present place in the picture."""
     tied: bool = False
-    """Since its last detection, the travel was measured and the frames were judged alike: it would show again."""
+    """The travel was measured and the frames were judged alike, since it was graded or else last seen."""
     seen_at_px: float = 0
     """The travel in both directions up to the last detection."""
     detections: int = 0
@@ -163,12 +165,13 @@ class Track:
             self._measure(detection, again)
         if not again:
             self.last, self.detections, self.shaded = detection, self.detections + 1, detection.shaded
-        self.seen_at_px, self.unseen, self.clean_looks, self.tied = travelled_px, 0, 0, True
+        self.seen_at_px, self.unseen, self.clean_looks = travelled_px, 0, 0
+        self.tied |= not self.belief.graded  # what shows at a defect's doubtful place may be only lint
 
     def jump(self, detection: Detection, origin: Origin, travelled_px: float) -> None:
         """It has turned up at another place on the cloth. On new cloth, that may as well be a defect coming in."""
         self._let_go(detection)
-        self.jumped = self.reported is not None
+        self.jumped, self.gross = self.reported is not None, False
         if origin != Origin.LANDED and not keeps_course(self.first or detection, self.last or detection, detection):
             self.loose, self.on_course, self.first, self.last = False, True, None, None
         self.origin, self.misses = origin, int(origin != Origin.ENTERED)
@@ -192,18 +195,19 @@ class Track:
         self.along, self.across, self.kind = last.along, last.across, last.kind
 
     def _judge_motion(self, detection: Detection) -> None:
-        self.first = self.first or detection
+        self.first, self.gross = self.first or detection, self.gross or detection.gross
         self.on_course &= keeps_course(self.first, self.last or detection, detection)
         self.resting = self.resting if self.resting and detection.is_where(self.resting) else detection
         if self.unseen > FORGOTTEN_FRAMES and not self.belief.moved:
             self.hold = None
         if self.hold and not self.belief.moved and _is_part(detection, self.hold.anchor):
             self.hold, self.first, self.on_course = None, detection, True  # the first box held several marks
+            self.gross = detection.gross
             self.origin = Origin.APPEARED if self.origin == Origin.LANDED else self.origin
         if self.hold:
             self.hold.add(detection)
             self.on_course &= not (self.hold.slid and self.hold.slipped)
-            if self.hold.slipped and not self.belief.graded:
+            if self.hold.slipped and not (self.belief.graded or (self.gross and self.belief.moved)):
                 self._let_go(detection)
         if self.hold is None or self.hold.slipped:
             self.hold = Hold.at(detection)
@@ -211,7 +215,7 @@ class Track:
             self.belief = self.belief.once_moved()
 
     def _let_go(self, detection: Detection) -> None:
-        self.loose |= self.tied and detection.view.measured
+        self.loose |= self.tied and detection.view.measured and not self.gross
         self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
         self.came_s = detection.view.time_s
 
@@ -223,7 +227,8 @@ class Track:
     def _measure(self, detection: Detection, again: bool) -> None:
         score, along, running = detection.defect.score, detection.along, self.extent == Extent.RUNNING
         if self.belief == Belief.TENTATIVE and not again:
-            self.along, self.across, self.kind, self.score = along, detection.across, detection.kind, score
+            self.along, self.across, self.kind = along, detection.across, detection.kind
+            self.score = self.score if self.gross else self.hold.score if self.hold else score
         elif detection.whole and not (again or running) and size(along) >= size(self.along) - 2 * BORDER_PX:
             if score >= self.score or self.extent == Extent.PARTIAL or apart(self.along, along) > 0:
                 self.along, self.across, self.kind, self.extent = along, detection.across, detection.kind, Extent.WHOLE
@@ -239,4 +244,4 @@ class Track:
 
 
 def _is_part(detection: Detection, earlier: Detection) -> bool:
-    return detection.compact and size(earlier.across) > size(detection.across) + MERGED_WIDER_PX
+    return detection.compact and detection.whole and size(earlier.across) > size(detection.across) + MERGED_WIDER_PX

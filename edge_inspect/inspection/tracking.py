@@ -85,7 +85,7 @@ class Tracker:
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
             if track.unseen and frame.light_changes and track.last and track.last.defect.size >= MIN_LIGHT_PX:
-                track.shaded = not track.belief.graded
+                track.shaded = not track.belief.graded and track.score < MAX_LIGHT_SCORE
             elif (
                 track.unseen
                 and view.measured
@@ -231,9 +231,8 @@ class Tracker:
             track.pixels = pixels
         strong = track.score >= self._strong_score and not track.twin
         standing = not view.moving and track.detections > 1
-        quiet = track.shaded and track.score < MAX_LIGHT_SCORE
         worth_alarm = strong or standing or admission.is_convincing(track, self._strong_score)
-        return self._report(track) if track.reported or track.belief.graded or (worth_alarm and not quiet) else []
+        return self._report(track) if track.reported or track.belief.graded or (worth_alarm and not track.shaded) else []
 
     def _missed(self, track: Track, view: View) -> list[Report]:
         if apart(track.along, (view.position, view.position + view.length)) > -1:

@@ -65,6 +65,8 @@ class View:
     """That of the last judged frame. It changes if the cloth turns out to run another way."""
     time_s: float = 0
     mm_per_px: float = 1
+    matched_position: float | None = None
+    """By the pictures alone, if this one matched. It has its own origin."""
 
     def box(self, along: Span, across: Span) -> Box:
         """The reverse of `spans`."""

@@ -86,6 +86,8 @@ class Travel:
         by, length = self._settings.by, observation.pixels.shape[self._direction.along_x]
         measured = self._estimator.measured if by == "pictures" else step.link == Link.MEASURED
         moving = self._is_moving(observation.time_s) or (not measured and step_px != 0) or by == "frames"
+        estimator = self._estimator
+        matched = estimator.measured and estimator.link == Link.MEASURED
         slack = abs(step_px) / 2 if self._odometer or not measured else 0
         slack = slack if slack < MAX_SLACK_SHARE * length else 0
         return View(
@@ -100,6 +102,7 @@ class Travel:
             self._judged_position,
             observation.time_s,
             mm_per_px,
+            self._direction.sign * estimator.position if matched else None,
         )
 
     def _adjoining(self, observation: Observation) -> Step:

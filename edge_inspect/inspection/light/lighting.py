@@ -1,7 +1,6 @@
 """Judging a frame again under even light, when a shadow or flicker may be what the detector saw."""
 
 import math
-from collections import deque
 from dataclasses import replace
 
 from edge_inspect.core.status import State
@@ -12,6 +11,7 @@ from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
 from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, relit
 from edge_inspect.inspection.light.shadows import Shadows
+from edge_inspect.inspection.light.tones import UsualTone
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
 
@@ -37,25 +37,32 @@ class Lighting:
         self._last_unbanded: PlacedFrame | None = None
         self._key: PlacedFrame | None = None
         """A few frames old, so that slow light shows too."""
-        self._goods: deque[PlacedFrame] = deque(maxlen=2)
-        """Frames with no large mark. The newer one may already hold the start of a shadow."""
+        self._usual: UsualTone | None = None
+        """From two frames with no large mark. The newer one may already hold the start of a shadow."""
         self._clear_s: float | None = None
         """When shadows last left most of the view clear."""
-        self._unsteady_until_s = -math.inf
+        self._good_s = self._unsteady_until_s = -math.inf
 
     def judge(self, seen: Judgement, view: View, detector: Detector) -> Judgement | Hindrance:
+        if seen.result.reason not in (None, Reason.ANOTHER_CLOTH):  # such a frame tells nothing of the light
+            self._last = self._last and self._last._replace(view=replace(self._last.view, measured=False))
+            return seen
+        # An encoder is not exact enough to lay one frame over another.
+        view = replace(view, position=view.matched_position or 0, measured=view.matched_position is not None)
         frame, first = PlacedFrame(seen.pixels, view), self._last is None
         last = self._last if self._last and _overlap(self._last.view, view) else None
         key = self._key if last and self._key and _overlap(self._key.view, view) else last
         self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
         if not key or _is_stale(key.view, view):
             self._key = frame
-        good = self._goods[0].pixels if self._goods else None
+        usual = self._usual
+        good = usual.frames[0] if usual else None
         known = self._flicker.present or self._shadows.present  # a hole can outshine what is left of them
         if not (_may_be_light(seen.result) or (known and seen.result.defects)):
             self._flicker.forget()
-            if not (seen.result.reason or (self._goods and view.time_s - self._goods[-1].view.time_s < GOOD_AGE_S)):
-                self._goods.append(frame)
+            if not usual or len(usual.frames) == 1 or view.time_s - self._good_s >= GOOD_AGE_S:
+                self._usual = UsualTone([*(usual.frames[-1:] if usual else ()), seen.pixels])
+                self._good_s = view.time_s
             self._shadows.forget()
         elif first and looks_like_flicker(seen.pixels):
             return Hindrance(State.STARTING)  # the next frame will tell
@@ -63,16 +70,19 @@ class Lighting:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
         elif key and last:
-            seen = self._shadows.judge(seen, frame, [last] if key is last else [key, last], good, detector)
-        return FLICKERING_LAMP if self._hides_cloth(view.time_s) else seen
+            seen = self._shadows.judge(seen, frame, [last] if key is last else [key, last], usual, detector)
+        if self._is_unsteady(view.time_s):
+            return FLICKERING_LAMP
+        hidden = self._shadows.opaque and self._shadows.share >= HIDING_SHARE
+        return replace(seen, hindrance=FLICKERING_LAMP) if hidden else seen
 
-    def _hides_cloth(self, time_s: float) -> bool:
+    def _is_unsteady(self, time_s: float) -> bool:
         """A shadow may hide a part of the view for a while, since the cloth there is seen before or after it."""
         wide, opaque = self._shadows.share >= HIDING_SHARE, self._shadows.present and self._shadows.opaque
         self._clear_s = self._clear_s if (wide or opaque) and self._clear_s is not None else time_s
         if time_s - self._clear_s > PASSING_S:
             self._unsteady_until_s = time_s + CALM_S
-        return (wide and opaque) or time_s < self._unsteady_until_s
+        return time_s < self._unsteady_until_s
 
     def _without_bands(
         self, seen: Judgement, frame: PlacedFrame, bands: Floats, last: PlacedFrame | None, detector: Detector
@@ -88,7 +98,7 @@ class Lighting:
 
 def _overlap(earlier: View, view: View) -> bool:
     near = abs(view.position - earlier.position) < MAX_STEP_SHARE * view.length
-    return near and view.measured and view.direction == earlier.direction
+    return near and earlier.measured and view.measured and view.direction == earlier.direction
 
 
 def _is_stale(key: View, view: View) -> bool:

@@ -12,22 +12,21 @@ from numpy.typing import NDArray
 
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Defect, Verdict
-from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import OUTLINED_SCORE
 from edge_inspect.inspection.judgement import Heat, Judgement, cells_of
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, log_tone, relit, shared
+from edge_inspect.inspection.light import tones
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, MIN_LIGHT_PX, PlacedFrame, relit, shared
+from edge_inspect.inspection.light.tones import CELL_PX, UsualTone
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.phase_correlation import Floats
 
 Mask: TypeAlias = NDArray[np.uint8]
 
-CELL_PX = 8
-LINT_CELLS = 5  # what fills under half of such a square is a mark, and no light
-LAMP_CELLS = 5  # the lamp's own falloff is even over a blur of this spread
-HALO_CELLS = 4  # the detector's windows see an edge from this far
-MIN_CHANGE, PLAIN_SPREAD = 0.015, 0.02  # these three are logarithms of the tone
-MAX_DEPTH = 0.7  # half the light: more gain would raise the noise to a defect
-MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a hand, or a drop of oil
+HALO = np.ones((9, 9), np.uint8)  # in cells: the detector's windows see an edge from this far
+SPECK = np.ones((2, 2), np.uint8)
+MIN_CHANGE, MAX_DEPTH = 0.015, 0.7  # logarithms. With more gain than that, noise would be a defect.
+CONTRAST_SHARE = 0.1  # a smaller change beside a dark mark comes from laying the frames over each other
+MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a hand
 LIGHT_SHARE = 0.5  # of a mark
 FADED_SHARE, MAX_REMAINS = 0.75, 8 * THRESHOLD  # what is left of a shadow under even light scores less than both
 
@@ -35,7 +34,7 @@ FADED_SHARE, MAX_REMAINS = 0.75, 8 * THRESHOLD  # what is left of a shadow under
 class Shadows:
     def __init__(self) -> None:
         self.opaque = False
-        """The light could not be evened, so that only a gross defect shows under an edge."""
+        """The light could not be evened, so that a mark under an edge may be lost in the edge's own box."""
         self._edges: Mask | None = None
         """Where a shadow's edges lie. One that comes to rest stays here while the detector sees it."""
 
@@ -52,41 +51,47 @@ class Shadows:
         self._edges, self.opaque = None, False
 
     def judge(
-        self, seen: Judgement, frame: PlacedFrame, earlier: list[PlacedFrame], good: Pixels | None, detector: Detector
+        self,
+        seen: Judgement,
+        frame: PlacedFrame,
+        earlier: list[PlacedFrame],
+        usual: UsualTone | None,
+        detector: Detector,
     ) -> Judgement:
-        """`good` is a frame without a shadow."""
-        changed, defects = np.bitwise_or.reduce([_changed(it, frame) for it in earlier]), seen.result.defects
-        if self._edges is None and not changed.any():
+        changed, defects = np.bitwise_or.reduce([_changed(it, frame, usual) for it in earlier]), seen.result.defects
+        from_outside = changed[[0, -1]].any() or changed[:, [0, -1]].any()  # unlike a drop of oil
+        if self._edges is None and not from_outside:
             return seen
         heat = detector.heat()
-        edges = np.asarray(cv2.resize(_with_halo(changed), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
+        edges = np.asarray(cv2.resize(cv2.dilate(changed, HALO), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
         if self._edges is not None:
             edges |= self._edges & (heat >= THRESHOLD // 2)
-        lit = [it for it in defects if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, heat)]
+        lit = [it for it in defects if _may_be_light(it) and _lies_on(edges, it, heat)]
         if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
             return replace(seen, shaded=lit)
-        self._edges = edges if edges.any() else None
-        even = _evened(seen.pixels, good)
-        result = None if even is None else detector.inspect(even)
-        self.opaque = result is None or result.reason is not None
-        if even is None or result is None or self.opaque:
-            kept = [it for it in defects if it not in lit or it.score >= MAX_REMAINS]
-            return _with_defects(replace(seen, draw_heat=lambda: heat), kept, sure=[])
+        self._edges, seen = edges if edges.any() else None, replace(seen, draw_heat=lambda: heat)
+        even = _evened(seen, usual, detector) if usual and usual.plain else None
+        self.opaque = even is None
+        if even is None:
+            return _with_defects(seen, list(defects), sure=[])
         both = np.minimum(heat, detector.heat())
-        remaining = [it for it in result.defects if both[cells_of(it.box)].max() >= THRESHOLD]
+        remaining = [it for it in even.result.defects if both[cells_of(it.box)].max() >= THRESHOLD]
         sure = [it for it in remaining if it.score >= _unfaded_score(int(heat[cells_of(it.box)].max()))]
-        # Evening the tone uncovers the marks beside an edge. But it wipes out a stain, which only the first look has.
+        # Evening uncovers the marks beside an edge. But it wipes out a stain that reaches the border.
         clear = [it for it in defects if it not in lit and not _touches(it, sure)]
-        kept = clear + [it for it in remaining if not _touches(it, clear)]
-        return _with_defects(Judgement(even, result, lambda: heat, seen.excluded), kept, sure)
+        return _with_defects(even, clear + [it for it in remaining if not _touches(it, clear)], sure)
 
 
-def _evened(pixels: Pixels, good: Pixels | None) -> Pixels | None:
-    """The frame with the usual tone everywhere. None for a pattern, which that would wipe out."""
-    if good is None or np.std(_detail(usual := _smoothed(_tone(good)))) > PLAIN_SPREAD:
-        return None
-    light = _smoothed(_tone(pixels)) - (usual - _detail(usual))
-    return relit(pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
+def _evened(seen: Judgement, usual: UsualTone, detector: Detector) -> Judgement | None:
+    """The frame with the usual tone, if it can be judged so."""
+    light = tones.without_islands(tones.smoothed(tones.tone(seen.pixels)) - usual.lamp)
+    pixels = relit(seen.pixels, np.clip(light - np.median(light), -MAX_DEPTH, MAX_DEPTH))
+    result = detector.inspect(pixels)
+    return None if result.reason else replace(seen, pixels=pixels, result=result)
+
+
+def _may_be_light(defect: Defect) -> bool:
+    return defect.size >= MIN_LIGHT_PX and defect.score < MAX_LIGHT_SCORE
 
 
 def _unfaded_score(first_score: int) -> float:
@@ -98,7 +103,7 @@ def _with_defects(seen: Judgement, defects: list[Defect], sure: list[Defect]) ->
     if not result.reason:
         verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
         result = replace(result, verdict=verdict, score=score, defects=tuple(defects))
-    shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and it not in sure]
+    shaded = [it for it in defects if _may_be_light(it) and it not in sure]
     return replace(seen, result=result, shaded=shaded, light_changes=True)
 
 
@@ -112,35 +117,21 @@ def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
     return bool(edges[place][hot].mean() >= LIGHT_SHARE)
 
 
-def _changed(earlier: PlacedFrame, frame: PlacedFrame) -> Mask:
+def _changed(earlier: PlacedFrame, frame: PlacedFrame, usual: UsualTone | None) -> Mask:
     """New cloth counts like the cloth beside it."""
     (height, width), (x, y) = frame.pixels.shape[:2], frame.shift_since(earlier)
     (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
-    change = _tone(frame.pixels[rows, columns]) - _tone(earlier.pixels[rows_then, columns_then])
-    changed = np.abs(_detail(_smoothed(change))) > MIN_CHANGE
+    now, then = _detail(frame, rows, columns, usual), _detail(earlier, rows_then, columns_then, usual)
+    least = np.maximum(CONTRAST_SHARE * cv2.dilate(np.abs(now), HALO), MIN_CHANGE)
+    changed = cv2.morphologyEx((np.abs(tones.beyond(now, then)) > least).view(np.uint8), cv2.MORPH_OPEN, SPECK)
     lacking = (height // CELL_PX - changed.shape[0], y), (width // CELL_PX - changed.shape[1], x)
     return np.pad(changed, [(0, cells) if px > 0 else (cells, 0) for cells, px in lacking], "edge").astype(np.uint8)
 
 
-def _tone(pixels: Pixels) -> Floats:
-    return log_tone(pixels, (pixels.shape[1] // CELL_PX, pixels.shape[0] // CELL_PX))
-
-
-def _smoothed(tone: Floats) -> Floats:
-    median = cv2.medianBlur(tone, LINT_CELLS)
-    return np.asarray(cv2.blur(_sloping_on(np.asarray(median, np.float32), 1), (3, 3))[1:-1, 1:-1], np.float32)
-
-
-def _detail(tone: Floats) -> Floats:
-    """Without the lamp's falloff."""
-    margin = 3 * LAMP_CELLS
-    lamp = cv2.GaussianBlur(_sloping_on(tone, margin), (0, 0), LAMP_CELLS)
-    return np.asarray(tone - lamp[margin:-margin, margin:-margin], np.float32)
-
-
-def _sloping_on(tone: Floats, margin: int) -> Floats:
-    return np.pad(tone, margin, "reflect", reflect_type="odd")
-
-
-def _with_halo(changed: Mask) -> Mask:
-    return np.asarray(cv2.dilate(changed, np.ones((2 * HALO_CELLS + 1,) * 2, np.uint8)), np.uint8)
+def _detail(frame: PlacedFrame, rows: slice, columns: slice, usual: UsualTone | None) -> Floats:
+    """Of a part of a frame, without the lamp's falloff."""
+    cells = tones.smoothed(tones.tone(frame.pixels[rows, columns]))
+    if usual:
+        middle = [(part.start + part.stop) / 2 / CELL_PX - 0.5 for part in (columns, rows)]
+        cells -= cv2.getRectSubPix(usual.lamp, cells.shape[::-1], middle)
+    return tones.detail(cells)
