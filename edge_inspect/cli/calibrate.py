@@ -138,11 +138,9 @@ def gather(source: Source, sample: Sample, seconds: float | None = None) -> list
     """Offer a source's frames to the sample, showing progress. Returns what could not be read."""
     from tqdm import tqdm
 
-    from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
-
     errors = []
     end_s = time.monotonic() + (seconds or float("inf"))
-    total, unit = (ENOUGH_VIEWS, "views of new cloth") if source.live else (source.count, "frames")
+    total, unit = (100, "percent") if source.live else (source.count, "frames")
     click.echo(f"Reading {source.name}" + (": keep good cloth moving." if source.live else ""), err=True)
     with tqdm(total=total, unit=f" {unit}", disable=None, leave=False) as progress:
         for frame in source:
@@ -150,8 +148,8 @@ def gather(source: Source, sample: Sample, seconds: float | None = None) -> list
                 errors.append(frame)
                 continue
             sample.add(frame.pixels, f"{frame.source}, frame {frame.index}" if source.live else frame.name)
-            progress.update(int(sample.views) - progress.n if source.live else 1)
-            if source.live and (sample.enough or time.monotonic() > end_s):
+            progress.update(int(100 * sample.progress) - progress.n if source.live else 1)
+            if source.live and (sample.progress == 1 or time.monotonic() > end_s):
                 break
     return errors
 

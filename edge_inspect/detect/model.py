@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from edge_inspect.detect.limits import DetectionLimits
+from edge_inspect.detect.prints.design import Design, StoredDesign
 from edge_inspect.detect.result import Box
 from edge_inspect.detect.weave.features import FeatureBank
 from edge_inspect.detect.weave.tables import Tables
@@ -45,6 +46,7 @@ class _Stored(msgspec.Struct, kw_only=True, omit_defaults=True):
     tables: dict[str, _Table]
     limits: DetectionLimits | None = None
     original: _Original | None = None
+    design: StoredDesign | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +66,11 @@ class Model:
     format: int = CONTAINER.version
     """That of the release that calibrated it. It decides which channels the model has, and never changes."""
     limits: DetectionLimits | None = field(default=None, repr=False)
-    """None in format 1."""
+    """None in format 1, and for a print whose design was seen only once."""
     original: "Model | None" = field(default=None, repr=False)
     """The model before it was first extended."""
+    design: Design | None = field(default=None, repr=False)
+    """Only for a print, whose tables then hold no more than the excluded regions."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "camera", MappingProxyType(dict(self.camera)))
@@ -109,6 +113,7 @@ class Model:
             tables=_packed(tables),
             limits=self.limits,
             original=original,
+            design=self.design.stored() if self.design else None,
         )
         return CONTAINER.pack(stored, self.format)
 
@@ -133,6 +138,8 @@ class Model:
             model_format,
             stored.limits,
         )
+        if stored.design:
+            return replace(model, design=Design.from_stored(stored.design, stored.width, stored.height))
         if stored.original:
             original = replace(model, tables=tables | _unpacked(stored.original.tables), limits=stored.original.limits)
             model = replace(model, original=original)

@@ -31,7 +31,7 @@ def overlay(frame: Pixels, result: Result, heat: NDArray[np.int16], excluded: It
         weights = cv2.resize(weight, size)
         picture = np.asarray(cv2.blendLinear(cv2.resize(colours, size), picture, weights, 1 - weights))
     unseen = np.ones(picture.shape[:2], np.uint8)
-    for (x, y, width, height), value in [(result.cloth, 0), *((box, 1) for box in excluded)]:
+    for (x, y, width, height), value in [(result.cloth, 0), *((box, 1) for box in (*excluded, *result.unseen))]:
         unseen[y : y + height, x : x + width] = value
     cv2.copyTo(picture // 3, unseen, picture)
     for defect in result.defects:

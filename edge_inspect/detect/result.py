@@ -19,6 +19,7 @@ class Reason(StrEnum):
     OUT_OF_FOCUS = "out of focus"
     NO_CLOTH = "no cloth"
     ANOTHER_CLOTH = "another cloth"
+    UNKNOWN_PART = "unknown part of the design"
 
 
 class Kind(StrEnum):
@@ -72,4 +73,6 @@ class Result:
     reason: Reason | None
     """Set when the verdict is `blind`."""
     cloth: Box
-    """The part of the frame between the selvedges."""
+    """The part of the frame between the selvedges. On a print, less any border that could not be compared."""
+    unseen: tuple[Box, ...] = ()
+    """Parts of a print, within `cloth`, that calibration did not see. They were not inspected."""

@@ -87,10 +87,8 @@ class FabricJobs:
 
     def add(self, sample: "Sample", pixels: Pixels) -> float:
         """Returns the progress, which is 1 once there is enough."""
-        from edge_inspect.detect.calibration.sample import ENOUGH_VIEWS
-
         sample.add(pixels)
-        return 1 if sample.enough else min(sample.views / ENOUGH_VIEWS, 0.99)
+        return 1 if sample.progress == 1 else min(sample.progress, 0.99)
 
     def learn(self, sample: "Sample", before: Model | None, camera: Mapping[str, float]) -> "Calibration":
         """The regions that were excluded stay so: they hide parts of the machine, whatever the cloth."""

@@ -11,7 +11,8 @@ from numba.core import cgutils
 from numba.core.typing.builtins import Range
 from numba.extending import intrinsic
 
-from edge_inspect.detect.result import Reason, Verdict
+from edge_inspect.detect.result import Verdict
+from edge_inspect.detect.weave import detector as weave
 from edge_inspect.firmware.child import in_child
 from edge_inspect.kernels import blindness, channel, steps
 from edge_inspect.kernels.jit import kernel
@@ -23,7 +24,7 @@ Address = Any
 # Zero is blind, so that a result which nothing has filled in never reads as good.
 VERDICTS = (Verdict.BLIND, Verdict.GOOD, Verdict.DEFECT)
 _BLIND, _GOOD, _DEFECT = range(3)
-REASONS: dict[str, int] = {name: getattr(blindness, name) for name in ("SEEING", *Reason.__members__)}
+REASONS = {"SEEING": blindness.SEEING} | {reason.name: code for code, reason in weave.REASONS.items()}
 RESULT_FIELDS = ("verdict", "reason", "score", "peak_x", "peak_y")
 _BLUE_Q15, _GREEN_Q15, _RED_Q15 = 3735, 19235, 9798  # OpenCV's
 

@@ -41,6 +41,10 @@ def export_model(
     most_ram_bytes: int | None = None,
 ) -> Export:
     """`frames` become test vectors, ahead of some made-up ones."""
+    if model.design:
+        raise InspectError(
+            "the model is of a print, which needs more memory than a microcontroller has. Only weaves can be exported."
+        )
     if missing := model.feature_bank().missing:
         raise InspectError(f"the model cannot be exported whole: it has no {missing[0]} table. Calibrate again.")
     inspector = Inspector(model, sensitivity=sensitivity)

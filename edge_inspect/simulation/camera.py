@@ -12,7 +12,15 @@ import numpy as np
 
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels, check_not_too_large
-from edge_inspect.simulation.cloth import Fabric, Pattern, Weave, scattered_flaws
+from edge_inspect.simulation.cloth import (
+    PRINTING_FLAWS,
+    REPEAT_PX,
+    WEAVING_FLAWS,
+    Fabric,
+    Pattern,
+    Weave,
+    scattered_flaws,
+)
 from edge_inspect.sources.source import Frame, Source
 
 SCHEME = "simulated:"
@@ -55,6 +63,7 @@ class _Options(msgspec.Struct, forbid_unknown_fields=True):
     weave: Weave = "woven"
     pattern: Pattern = "plain"
     colour: bool = False
+    repeat: Annotated[int, msgspec.Meta(ge=128, le=30_000)] = REPEAT_PX
     defects: bool = False
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     speed: Annotated[float, msgspec.Meta(ge=-1e5, le=1e5)] = 24
@@ -73,8 +82,17 @@ def open_simulated(address: str, size: tuple[int, int] | None) -> Simulated:
     check_not_too_large(width, height)
     if min(width, height) < MIN_SIDE_PX:
         raise InspectError(f"{address}: {width}x{height} is too small. Use at least {MIN_SIDE_PX} px a side.")
-    flaws = scattered_flaws(width, 2 * height, options.seed) if options.defects else ()
-    fabric = Fabric(width, options.weave, options.pattern, colour=options.colour, seed=options.seed, flaws=flaws)
+    kinds = PRINTING_FLAWS if options.pattern == "print" else WEAVING_FLAWS
+    flaws = scattered_flaws(width, 2 * height, options.seed, kinds) if options.defects else ()
+    fabric = Fabric(
+        width,
+        options.weave,
+        options.pattern,
+        colour=options.colour,
+        seed=options.seed,
+        repeat_px=options.repeat,
+        flaws=flaws,
+    )
     positions = itertools.islice(itertools.count(0, options.speed), options.frames)
     source = Simulated(fabric, height, positions, live=options.frames is None)
     source.count = options.frames

@@ -1,24 +1,30 @@
 """An endless roll of simulated cloth. The same seed gives the same cloth at the same place."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_inspect.simulation import design
+
 Weave = Literal["woven", "twill", "knitted"]
-Pattern = Literal["plain", "stripes", "checks", "dots"]
-FlawKind = Literal["hole", "stain", "broken end", "weft bar", "thin place", "dye"]
+Pattern = Literal["plain", "stripes", "checks", "dots", "print"]
+FlawKind = Literal["hole", "stain", "broken end", "weft bar", "thin place", "dye", "blocked screen", "misregister"]
+WEAVING_FLAWS: tuple[FlawKind, ...] = "hole", "stain", "broken end", "weft bar", "thin place"
+PRINTING_FLAWS: tuple[FlawKind, ...] = "hole", "stain", "broken end", "weft bar"
 Floats = NDArray[np.float32]
 Grid = NDArray[Any]
 
+REPEAT_PX, REGISTER_PX = 1280, 5
 BLOCK_ROWS = 256
 _OVERLAP = 48  # more than the longest blur reaches
 _DYE_BGR = np.array([1.15, 1, 0.8], np.float32)
 _STAIN_BGR = np.array([0.8, 0.98, 1.18], np.float32)  # another hue at the same luma
+_LUMA_BGR = np.array([0.114, 0.587, 0.299], np.float32)
 _SIZES: dict[FlawKind, tuple[int, int]] = {
     "hole": (12, 12),
     "stain": (90, 70),
@@ -26,6 +32,8 @@ _SIZES: dict[FlawKind, tuple[int, int]] = {
     "weft bar": (300, 4),
     "thin place": (80, 80),
     "dye": (50, 50),
+    "blocked screen": (16, 16),
+    "misregister": (100_000, 400),
 }
 
 
@@ -44,9 +52,10 @@ class Flaw:
         return cls(kind, x, y, *_SIZES[kind])
 
 
-def scattered_flaws(width: int, every_px: int, seed: int = 0) -> Callable[[int, int], list[Flaw]]:
-    """One flaw that a grey camera can see in every `every_px` of the roll, each kind in turn."""
-    kinds = [kind for kind in get_args(FlawKind) if kind != "dye"]
+def scattered_flaws(
+    width: int, every_px: int, seed: int = 0, kinds: Sequence[FlawKind] = WEAVING_FLAWS
+) -> Callable[[int, int], list[Flaw]]:
+    """One flaw in every `every_px` of the roll, each kind in turn."""
 
     def between(first: int, last: int) -> list[Flaw]:
         flaws = []
@@ -59,7 +68,10 @@ def scattered_flaws(width: int, every_px: int, seed: int = 0) -> Callable[[int, 
 
 
 class Fabric:
-    """`flaws` is a list, or a function that gives those near a span of rows."""
+    """`flaws` is a list, or a function that gives those near a span of rows.
+
+    A print has the design of that number, which stretches, skews and wanders as it repeats.
+    """
 
     def __init__(
         self,
@@ -69,9 +81,12 @@ class Fabric:
         *,
         colour: bool = False,
         seed: int = 0,
+        repeat_px: int = REPEAT_PX,
+        design_number: int = 0,
         flaws: Iterable[Flaw] | Callable[[int, int], list[Flaw]] = (),
     ) -> None:
         self.width, self.weave, self.pattern, self.colour, self.seed = width, weave, pattern, colour, seed
+        self.repeat_px, self.design_number = repeat_px, design_number
         listed = [] if callable(flaws) else list(flaws)
         self.flaws_near = flaws if callable(flaws) else lambda first, last: listed
         self._block = functools.lru_cache(maxsize=24)(self._make_block)
@@ -94,7 +109,8 @@ class Fabric:
         wandering_x = x + 3 * np.sin(y / 2900 + self.seed)
         threads = self._threads(y, wandering_x) + np.asarray(yarn)[_OVERLAP:-_OVERLAP]
         shade = 125 * self._shade(y, wandering_x)
-        dye = _DYE_BGR.astype(float)
+        printed = self.pattern == "print"
+        dye = self._inks(y) if printed else _DYE_BGR.astype(float)
         for flaw in self.flaws_near(first, first + BLOCK_ROWS):
             if abs(flaw.y - first - BLOCK_ROWS // 2) < flaw.height + BLOCK_ROWS:
                 cover = _cover(flaw, y, x)
@@ -103,8 +119,16 @@ class Fabric:
                 shade = shade * (1 - cover * darkening)
                 if flaw.kind == "dye" and self.colour:
                     dye = dye * (1 + cover[..., None] * (_STAIN_BGR - 1))
+                if flaw.kind in ("blocked screen", "misregister") and printed:
+                    instead = self._inks(y, REGISTER_PX) if flaw.kind == "misregister" else design.GROUND
+                    dye = dye + cover[..., None] * (instead - dye)
         cloth = shade * (1 + threads)
-        return np.asarray(cloth[..., None] * dye if self.colour else cloth, np.float32)
+        if not self.colour:
+            return np.asarray(cloth * (dye @ _LUMA_BGR) if printed else cloth, np.float32)
+        return np.asarray(cloth[..., None] * dye, np.float32)
+
+    def _inks(self, y: Grid, register_px: int = 0) -> Grid:
+        return design.inks(y, self.width, self.repeat_px, self.design_number, register_px)
 
     def _threads(self, y: Grid, x: Grid) -> Grid:
         if self.weave == "knitted":  # columns of V-shaped loops
@@ -122,7 +146,7 @@ class Fabric:
 
         if self.pattern == "dots":
             return np.asarray(1 - 0.3 * np.clip(5.5 - np.hypot(x % 21 - 10.5, y % 19 - 9.5), 0, 1))
-        stripes = 1 - 0.3 * band(x, 58) * (self.pattern != "plain")
+        stripes = 1 - 0.3 * band(x, 58) * (self.pattern in ("stripes", "checks"))
         return np.asarray(stripes * (1 - 0.25 * band(y, 66) * (self.pattern == "checks")))
 
 

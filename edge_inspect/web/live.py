@@ -66,9 +66,13 @@ class Live:
         if not self._twin or (self._twin.model, self._twin.sensitivity) != (model, sensitivity):
             self._twin = Inspector(model, sensitivity=sensitivity)
         result, scale = self._twin.inspect(snapshot.frame.pixels), picture.shape[1] / model.width
-        cloth, *excluded = (Box(*(round(px * scale) for px in box)) for box in (result.cloth, *model.excluded))
+        cloth, *excluded = (
+            Box(*(round(px * scale) for px in box)) for box in (result.cloth, *model.excluded, *result.unseen)
+        )
         # The page draws the boxes itself, large enough to read on a phone.
-        return overlay(picture, dataclasses.replace(result, defects=(), cloth=cloth), self._twin.heat(), excluded)
+        return overlay(
+            picture, dataclasses.replace(result, defects=(), cloth=cloth, unseen=()), self._twin.heat(), excluded
+        )
 
     def _measured(self, pixels: Pixels) -> dict[str, Any]:
         if not self._meter or time.monotonic() - self._meter[0] > METER_S:

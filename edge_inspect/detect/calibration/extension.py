@@ -12,6 +12,7 @@ import numpy as np
 
 from edge_inspect.detect.calibration import quality, thresholds
 from edge_inspect.detect.calibration.planting import FAULTS, Planting
+from edge_inspect.detect.calibration.prints.extension import with_view
 from edge_inspect.detect.calibration.run import Floats, spread
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.calibration.scores import Scorer, windows
@@ -52,9 +53,14 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample, sensitivity: float =
     inspector = Inspector(model, sensitivity=sensitivity)
     for kept in sample.frames:
         try:
-            _check_frame(inspector, kept.pixels, allowed=Reason.ANOTHER_CLOTH)
+            if model.design:
+                model = with_view(model, kept.pixels, sensitivity)
+            else:
+                _check_frame(inspector, kept.pixels, allowed=Reason.ANOTHER_CLOTH)
         except InspectError as error:
             raise InspectError(f"{kept.name}: {error}") from error
+    if model.design:
+        return model
     pixels = [kept.pixels for kept in sample.frames]
     whole, quiet = Box(0, 0, model.width, model.height), QUIET_SHARE / sensitivity
     extended = _with_thresholds(_with_means(model, pixels, whole, quiet), pixels, whole, quiet)
@@ -67,10 +73,12 @@ def extend(model: Model, frames: Iterable[Pixels] | Sample, sensitivity: float =
 
 def extend_mark(model: Model, pixels: Pixels, box: Box, sensitivity: float = 1) -> Model:
     """A new model that passes what is in the box, at that sensitivity. The frame's other defects still alarm."""
-    _check_frame(Inspector(model, sensitivity=sensitivity), pixels)
     x, y, width, height = box = Box(*box)
     if not (width > 0 and height > 0 and box.overlaps(Box(0, 0, model.width, model.height))):
         raise InspectError(f"the mark {x},{y},{width},{height} is not in the {model.width}x{model.height} frame.")
+    if model.design:
+        return with_view(model, pixels, sensitivity, box)
+    _check_frame(Inspector(model, sensitivity=sensitivity), pixels)
     # A generous fit passes like marks too. Where that would hide too much, a closer one may not.
     with contextlib.suppress(InspectError):
         return _passing_mark(model, pixels, box, sensitivity, QUIET_SHARE, rounds=1)
@@ -176,7 +184,9 @@ def _bounded(model: Model, extended: Model, frames: Sequence[Pixels], place: Box
     if _scores(original, frames, place).max() > MAX_SCORE or any(now > MAX_RAISE * int(was) for was, now in spans):
         raise InspectError(refusal)
     # The calibration's frames are gone, so both models meet the same faults in these.
-    before, after = (Planting([(each, spread(frames, PLANTED_FRAMES))]).limits() for each in (original, extended))
+    before, after = (
+        Planting.in_weave([(each, spread(frames, PLANTED_FRAMES))]).limits() for each in (original, extended)
+    )
     for name, fault in FAULTS.items():
         was, now = (at_sensitivity(getattr(each, name)) or fault.strengths[-1] for each in (before, after))
         if now > (max(MAX_HOLE_GROWTH * was, was + HOLE_SLACK_PX) if name == "hole" else MAX_LIMIT_GROWTH * was):

@@ -6,17 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from edge_inspect.detect.calibration import quality
+from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
 from edge_inspect.detect.calibration.fitting import fit, with_thresholds
 from edge_inspect.detect.calibration.planting import GROSS_PX, Planting
-from edge_inspect.detect.calibration.report import Calibration, LeftOut
+from edge_inspect.detect.calibration.prints.learning import learn_print
+from edge_inspect.detect.calibration.prints.repeat import repeat_px
+from edge_inspect.detect.calibration.report import Calibration
 from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.running_lines import check_no_running_line
 from edge_inspect.detect.calibration.sample import MIN_FRAMES, Kept, Sample
 from edge_inspect.detect.calibration.screening import without_faults, without_poor
 from edge_inspect.detect.limits import at_sensitivity
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.picture import ImageProblem
 from edge_inspect.detect.weave.tables import Tables
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
@@ -24,7 +28,7 @@ from edge_inspect.frames import Pixels
 MIN_VIEWS = 1.5
 MAX_EXCLUDED = 32
 MIN_GROSS_FOUND = 0.75
-PRINT_HINT = "If the cloth has a large print, that is the cause: prints cannot be inspected yet."
+BLUNT_HOLE_PX = 8  # ordinary weaves show holes of 4 or 5 px
 
 
 def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()) -> Model:
@@ -45,24 +49,35 @@ def learn(
     height, width = kept[0].pixels.shape[:2]
     colour = quality.has_colour(_pixels(kept))
     draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
-    draft = draft.with_tables(learn_edges(draft, _pixels(kept)))
-    kept, poor = without_poor(draft, kept)
-    if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
-        raise InspectError(
-            f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
-            f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
-        )
+    contrast = sample.design.contrast
+    if contrast.bold:
+        return _print(draft, sample)
+    try:
+        weave = _weave(draft, sample)
+    except InspectError:
+        if contrast.shapes > STRONG or _repeats(sample):
+            return _print(draft, sample)
+        raise
+    blunt = weave.model.limits and (at_sensitivity(weave.model.limits.hole) or GROSS_PX) > BLUNT_HOLE_PX
+    return _print(draft, sample) if blunt and _repeats(sample) else weave
+
+
+def _repeats(sample: Sample) -> bool:
+    return sample.design.contrast.shapes > FAINT and repeat_px(sample.design.views) is not None
+
+
+def _print(draft: Model, sample: Sample) -> Calibration:
+    without_poor(draft, sample.frames, only=(ImageProblem.DARK, ImageProblem.CLIPPED))  # threads need not show
+    _check_enough(sample)
+    return learn_print(draft, sample)
+
+
+def _weave(draft: Model, sample: Sample) -> Calibration:
+    draft = draft.with_tables(learn_edges(draft, _pixels(sample.frames)))
+    kept, poor = without_poor(draft, sample.frames)
+    _check_enough(sample)
     if quality.stands_still(_pixels(kept)):
         raise InspectError("too little cloth: the frames differ only by sensor noise. Keep the cloth moving.")
-    try:
-        return _fitted(draft, sample, kept, poor)
-    except InspectError as error:
-        if not quality.has_design(_pixels(kept)):
-            raise
-        raise InspectError(f"{error} {PRINT_HINT}") from error
-
-
-def _fitted(draft: Model, sample: Sample, kept: list[Kept], poor: list[LeftOut]) -> Calibration:
     draft = replace(draft, striped=is_striped(Planes(draft, spread(_pixels(kept), 4))))
     if draft.tables.edges is not None:
         draft = draft.with_tables(narrowed_edges(fit(draft, _pixels(kept))[0], _pixels(kept)))
@@ -71,11 +86,19 @@ def _fitted(draft: Model, sample: Sample, kept: list[Kept], poor: list[LeftOut])
     frames, faulty, halves, held_out = without_faults(draft, kept)
     draft, marks = fit(draft, frames)
     model = with_thresholds(draft, frames, held_out, sample.views)
-    planting = Planting([(model.with_tables(half.tables), unseen) for half, unseen in halves])
+    planting = Planting.in_weave([(model.with_tables(half.tables), unseen) for half, unseen in halves])
     limits = planting.limits()
     if (at_sensitivity(limits.hole) or GROSS_PX) >= GROSS_PX and (found := planting.gross_found()) < MIN_GROSS_FOUND:
         raise InspectError(f"the model would miss {1 - found:.0%} of large holes. {quality.blunting_cause(frames)}")
     return Calibration(replace(model, limits=limits), len(frames), sample.views, poor + faulty, marks)
+
+
+def _check_enough(sample: Sample) -> None:
+    if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
+        raise InspectError(
+            f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
+            f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
+        )
 
 
 def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> Tables:

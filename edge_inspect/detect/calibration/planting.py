@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,6 +26,12 @@ GROSS_PX = 48  # a hole wider than two of the coarsest threads
 
 _SPOT_SIZES_PX = 2, 3, 4, 6, 8, 12, 16, 24, 40, limits.LARGEST_SPOT_PX
 _CONTRASTS = 0.01, 0.015, 0.025, 0.04, 0.06, 0.09, 0.135, 0.2, 0.3, 0.45, 0.65, 0.9
+
+
+class Scoring(Protocol):
+    def read(self, frame: Pixels) -> None: ...
+    def covers(self, box: Box) -> bool: ...
+    def highest(self, boxes: Sequence[Box]) -> list[float]: ...
 
 
 class Fault(NamedTuple):
@@ -64,12 +70,15 @@ FAULTS = {
 
 
 class Planting:
-    """Each model is tried on the frames that come with it. The same frames get the same faults."""
+    """Each frame is judged by the scorer that comes with it. The same frames get the same faults."""
 
-    def __init__(self, pairs: Sequence[tuple[Model, Sequence[Pixels]]]) -> None:
+    def __init__(self, frames: Sequence[tuple[Scoring, Pixels]], min_frames: int = 4) -> None:
+        self._frames, self._min_frames = frames, min_frames
+
+    @classmethod
+    def in_weave(cls, pairs: Sequence[tuple[Model, Sequence[Pixels]]]) -> "Planting":
         each = [[(scorer, frame) for frame in frames] for model, frames in pairs for scorer in [Scorer(model)]]
-        self._frames = [pair for turn in itertools.zip_longest(*each) for pair in turn if pair]
-        self._min_frames = len(pairs)
+        return cls([pair for turn in itertools.zip_longest(*each) for pair in turn if pair], len(pairs))
 
     def limits(self) -> DetectionLimits:
         return DetectionLimits(**{name: self._limit(fault) for name, fault in FAULTS.items()})
@@ -105,7 +114,7 @@ class Planting:
             places = list(itertools.islice(_places(frame, random), TRIALS // self._min_frames))
             boxes = [_plant(planted, fault.gains(fault.strengths[rung], next(trials)), x, y) for x, y in places]
             scorer.read(planted)
-            scores += scorer.highest([box for box in boxes if _inspected(scorer, box)])
+            scores += scorer.highest([box for box in boxes if scorer.covers(box)])
             if len(scores) >= TRIALS:
                 break
         return np.array(scores or [0], np.float32)
@@ -126,11 +135,6 @@ def _plant(frame: Pixels, gains: Floats, across: float, down: float) -> Box:
     cloth = frame[y : y + height, x : x + width]
     cloth[:] = np.minimum(cloth * (gains if frame.ndim == 2 else gains[..., None]) + 0.5, 255)
     return Box(x, y, width, height).grown(REACH_PX)
-
-
-def _inspected(scorer: Scorer, box: Box) -> bool:
-    corners = itertools.product((box.x, box.x + box.width), (box.y, box.y + box.height))
-    return scorer.bank.rectangles is None or all(scorer.inspects(x, y) for x, y in corners)
 
 
 def _strength_for(score: float, strengths: Sequence[float], scores: Floats) -> float | None:

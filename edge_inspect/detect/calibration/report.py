@@ -30,7 +30,20 @@ class LeftOut(NamedTuple):
 
 
 def _place(box: Box) -> str:
-    return f"{box.width}x{box.height} px at {box.x},{box.y}"
+    return f"{box.width}x{box.height} px at {max(box.x, 0)},{max(box.y, 0)}"
+
+
+def _about_design(model: Model, mm_per_px: float | None) -> list[str]:
+    lines = ["The design is too large to inspect as a weave, so each frame is compared with the same place in it."]
+    if model.design and (px := model.design.repeat_px):
+        lines.append(f"The design repeats every {f'{px * mm_per_px:.0f} mm' if mm_per_px else f'{px:.0f} px'}.")
+    else:
+        lines.append("The repeat's length is not known. Any part of the design that was not shown is not inspected.")
+    if not model.limits:
+        lines.append(
+            "Too little was seen twice to measure the detection limits, or to leave out flaws. Show three repeats."
+        )
+    return lines
 
 
 @dataclass(frozen=True)
@@ -47,10 +60,12 @@ class Calibration:
         repeats = any(has_pattern(table) for name, table in model.tables.whitenings.items() if name.startswith("tone"))
         kind = "striped or checked" if model.striped else "patterned" if repeats else "plain"
         lines = [
-            f"Learnt {kind} cloth in {'colour' if model.colour else 'grey'} from {self.frames} frames of "
-            f"{model.width}x{model.height}."
+            f"Learnt {'a print' if model.design else f'{kind} cloth'} in {'colour' if model.colour else 'grey'} from "
+            f"{self.frames} frames of {model.width}x{model.height}."
         ]
-        if self.views < ENOUGH_VIEWS:
+        if model.design:
+            lines += _about_design(model, mm_per_px)
+        elif self.views < ENOUGH_VIEWS:
             lines.append(f"That is {self.views:.1f} views of cloth. With {ENOUGH_VIEWS} it would find fainter faults.")
         for edge in () if model.tables.edges is None else model.tables.edges:
             lines.append(

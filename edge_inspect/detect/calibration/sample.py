@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from edge_inspect import frames, phase_correlation
+from edge_inspect.detect.calibration.gathering import Gathering
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
 from edge_inspect.phase_correlation import Floats, correlation, fit_in_place
 
 MIN_FRAMES = 8
 MAX_FRAMES = 64
-MAX_BYTES = 160 << 20
+MAX_BYTES, PRINT_BYTES = 160 << 20, 32 << 20
 ENOUGH_VIEWS = 16
 SMALLEST_MOVE = 1 / 16  # of the view
 SAME_CLOTH = 0.25  # phase correlation: about 0.05 for other cloth, and above 0.5 for the same
@@ -40,6 +41,8 @@ class Sample:
         self.distinct = 0
         self.views = 0.0
         """How much cloth has passed, in lengths of the camera's view."""
+        self.design = Gathering()
+        """A print needs all of its design, not a sample."""
         self._kept: list[Kept] = []
         self._last: Kept | None = None
         self._random = random.Random(0)
@@ -56,9 +59,9 @@ class Sample:
         return sorted(self._kept, key=lambda kept: kept.number)
 
     @property
-    def enough(self) -> bool:
-        """Whether a live calibration can end."""
-        return self.views >= ENOUGH_VIEWS
+    def progress(self) -> float:
+        """1 once a live calibration can end."""
+        return min(max(self.views, self.design.length) / ENOUGH_VIEWS, 1) * self.design.progress
 
     def add(self, frame: Pixels, name: str = "") -> None:
         """Offer a frame, which is copied if it is kept."""
@@ -68,6 +71,7 @@ class Sample:
         except InspectError as error:
             raise InspectError(f"{name}: {error}") from error
         self.seen += 1
+        self.design.add(frame, name, self.seen)
         phases = _phases(frame)
         moved = _moved(self._last.phases, phases) if self._last else 1
         if moved < SMALLEST_MOVE or any(fit_in_place(kept.phases, phases) > SAME_PICTURE for kept in self._kept):
@@ -75,7 +79,9 @@ class Sample:
         self._last = Kept(self.seen, name, frame.copy(), phases)
         self.distinct += 1
         self.views += moved
-        room = max(min(MAX_FRAMES, MAX_BYTES // frame.nbytes), MIN_FRAMES)
+        room_bytes = PRINT_BYTES if self.design.contrast.bold else MAX_BYTES
+        room = max(min(MAX_FRAMES, room_bytes // frame.nbytes), MIN_FRAMES)
+        del self._kept[room:]
         if len(self._kept) < room:
             self._kept.append(self._last)
         elif (place := self._random.randrange(self.distinct)) < room:

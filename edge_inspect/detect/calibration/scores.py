@@ -1,5 +1,6 @@
 """What a model scores at given places of a frame, where `Inspector` gives only the highest."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,6 +42,10 @@ class Scorer:
                     best = max(best, self._score(number, box))
             highest.append(best)
         return highest
+
+    def covers(self, box: Box) -> bool:
+        corners = itertools.product((box.x, box.x + box.width), (box.y, box.y + box.height))
+        return self.bank.rectangles is None or all(self.inspects(x, y) for x, y in corners)
 
     def inspects(self, x: int, y: int) -> bool:
         plane, cells = self.maps[0]

@@ -1,7 +1,7 @@
 """Keeping poor frames and faulty places out of a calibration, or refusing a sample that has too many."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from edge_inspect.detect.calibration.report import LeftOut
 from edge_inspect.detect.calibration.sample import Kept
 from edge_inspect.detect.calibration.thresholds import Readings
 from edge_inspect.detect.model import Model
+from edge_inspect.detect.picture import ImageProblem
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
@@ -50,8 +51,10 @@ class _Candidate:
         self.clearly |= faults.score > CLEAR_SCORE
 
 
-def without_poor(draft: Model, kept: list[Kept]) -> tuple[list[Kept], list[LeftOut]]:
-    problems = quality.problems(draft, [frame.pixels for frame in kept])
+def without_poor(
+    draft: Model, kept: list[Kept], only: Collection[ImageProblem] = tuple(ImageProblem)
+) -> tuple[list[Kept], list[LeftOut]]:
+    problems = [each if each in only else None for each in quality.problems(draft, [frame.pixels for frame in kept])]
     poor = [(frame, problem) for frame, problem in zip(kept, problems, strict=True) if problem]
     if len(poor) > MAX_POOR_SHARE * len(kept):
         worst = Counter(problem for _, problem in poor).most_common(1)[0][0]

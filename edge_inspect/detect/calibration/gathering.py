@@ -1,0 +1,129 @@
+"""Keeping views of all of a design, from moving cloth or from pictures in any order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG, DesignContrast
+from edge_inspect.detect.prints.aligning import align
+from edge_inspect.detect.prints.comparison import Comparison
+from edge_inspect.detect.prints.design import MAX_BYTES, MIN_LIMITS_Q4
+from edge_inspect.detect.prints.matching import Matching
+from edge_inspect.detect.prints.placing import Thumbnail
+from edge_inspect.detect.prints.view import View
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels.planes import INT16_MAX
+
+REPEATS = 3  # so that two good ones outvote a flaw
+# Shares of the view.
+SMALLEST_MOVE, LONGEST_STEP, SLIVER = 1 / 16, 0.6, 0.03
+LINKED_FIT = 0.7
+SPARE_BYTES = 32 << 20  # up to here, a view is kept even if others show the same
+MAX_VIEWS = 400
+
+
+class Position(NamedTuple):
+    """Where a frame lies on the cloth, in widths and heights of the view. Frames of one run overlap in turn."""
+
+    run: int
+    x: float
+    y: float
+
+    def overlap(self, *others: "Position") -> float:
+        """The share of a view that all of them show."""
+        runs, xs, ys = zip(self, *others, strict=True)
+        return float(max(1 - np.ptp(xs), 0) * max(1 - np.ptp(ys), 0)) if len(set(runs)) == 1 else 0
+
+
+class Gathered(NamedTuple):
+    name: str
+    thumbnail: Thumbnail
+    position: Position
+    novelty: float = 1
+    """The share of it that no earlier view showed."""
+
+
+class Gathering:
+    """It begins with the first frame that may show a design, so plain cloth costs little."""
+
+    def __init__(self) -> None:
+        self.length = self.design_length = 0.0
+        """In views: the cloth that has passed, and how much of it was new."""
+        self.overflowed = False
+        self.positions: dict[int, Position] = {}
+        """By the frame's number."""
+        self._kept: list[Gathered] = []
+        self._latest: Gathered | None = None
+        self._contrasts: list[DesignContrast] = []
+        self._passed: Position | None = None
+        """That of the last view that was kept or found needless."""
+
+    @property
+    def views(self) -> list[Gathered]:
+        unsettled = self._latest and self._latest.position != self._passed
+        return [*self._kept, self._latest] if self._latest and unsettled else list(self._kept)
+
+    @property
+    def contrast(self) -> DesignContrast:
+        """That of a fairly busy frame: a design may have bare stretches."""
+        return sorted(self._contrasts)[len(self._contrasts) * 3 // 4] if self._contrasts else DesignContrast(0, 0)
+
+    @property
+    def progress(self) -> float:
+        """1 once more cloth would add nothing."""
+        if self.contrast.shapes < STRONG or self.overflowed:
+            return 1
+        return min(self.length / (REPEATS * max(self.design_length, 1)), 1)
+
+    def add(self, frame: Pixels, name: str, number: int) -> None:
+        if not self._latest or len(self._contrasts) < MAX_VIEWS:
+            contrast = DesignContrast.of(frame)
+            if not self._latest and contrast.shapes < FAINT:
+                self._contrasts = [*self._contrasts, contrast][-MAX_VIEWS // 2 :]
+                return
+        else:
+            contrast = None
+        if self.overflowed:
+            return
+        thumbnail, latest = Thumbnail(View.of(frame)), self._latest
+        self.positions[number] = position = _position(thumbnail, latest) if latest else Position(0, 0, 0)
+        if latest and position == latest.position:
+            return
+        self._contrasts += [contrast] if contrast else []
+        self._latest = Gathered(name, thumbnail, position)
+        if not latest:
+            self._keep(self._latest)
+        elif latest.position != self._passed and self._is_needed(latest.position, position):
+            self._keep(latest)
+
+    def _is_needed(self, middle: Position, following: Position) -> bool:
+        """Whether the views before and after it would fail to overlap well, or leave some of it out."""
+        before = self._passed
+        assert before
+        shown = middle.overlap(before) + middle.overlap(following) - middle.overlap(before, following)
+        return before.overlap(following) < 1 - LONGEST_STEP or shown < 1 - SLIVER
+
+    def _keep(self, new: Gathered) -> None:
+        view, known = new.thumbnail.view, [kept.thumbnail for kept in self._kept]
+        matching = Matching(known, view, Comparison(view.shape, MIN_LIMITS_Q4), doubtful_score=INT16_MAX)
+        matching.search(range(len(known)))
+        novelty = matching.unseen_share if matching.unseen_share > SLIVER else 0
+        ample = self.progress == 1 and len(known) * view.cells.nbytes > SPARE_BYTES
+        self.length += 1 - new.position.overlap(self._passed) if self._passed else 1
+        self.design_length, self._passed = self.design_length + novelty, new.position
+        if novelty or not ample:
+            self._kept.append(new._replace(novelty=novelty))
+        if len(self._kept) >= min(MAX_BYTES // view.cells.nbytes, MAX_VIEWS):
+            spare = min(reversed(range(len(self._kept))), key=lambda i: self._kept[i].novelty)
+            self.overflowed = self._kept.pop(spare).novelty > 2 * SLIVER
+
+
+def _position(thumbnail: Thumbnail, latest: Gathered) -> Position:
+    """That of the latest frame, unless the cloth has moved."""
+    (place,) = thumbnail.places([(0, latest.thumbnail)])
+    flow, fit = align(thumbnail.view, latest.thumbnail.view, place)
+    run, x, y = latest.position
+    if fit < LINKED_FIT:
+        return Position(run + 1, 0, 0)
+    across, down = (flow.mean(axis=(0, 1)) / thumbnail.view.shape[::-1]).tolist()
+    return latest.position if max(abs(across), abs(down)) < SMALLEST_MOVE else Position(run, x + across, y + down)

@@ -1,0 +1,1 @@
+"""Learning the design of a print."""

@@ -1,0 +1,96 @@
+"""From the gathered views of a design to a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from edge_inspect.detect.boxes import find_defects
+from edge_inspect.detect.calibration.gathering import Gathered, Position
+from edge_inspect.detect.calibration.planting import Planting
+from edge_inspect.detect.calibration.prints.held_out import HeldOut
+from edge_inspect.detect.calibration.prints.repeat import repeat_px
+from edge_inspect.detect.calibration.report import Calibration, LeftOut
+from edge_inspect.detect.calibration.sample import Sample
+from edge_inspect.detect.limits import DetectionLimits
+from edge_inspect.detect.model import Model
+from edge_inspect.detect.prints.comparison import Comparison
+from edge_inspect.detect.prints.design import MAX_LIMIT_Q4, MIN_LIMITS_Q4, Design
+from edge_inspect.detect.result import Box
+from edge_inspect.errors import InspectError
+from edge_inspect.frames import Pixels
+from edge_inspect.kernels import channel
+
+MIN_FAIR_VIEWS = 3
+MARGIN = 2  # times the median peak of good views
+CLEAR_SCORE = 1500
+FLAW_MARGIN_PX = 8
+MAX_FLAWED_SHARE = 0.25  # of a view. With more, the others only look like its place.
+PLANTED_FRAMES = 8
+
+
+def learn_print(draft: Model, sample: Sample) -> Calibration:
+    """The draft gives the frame's size and the excluded regions."""
+    gathering = sample.design
+    if gathering.overflowed:
+        raise InspectError(
+            f"the design did not repeat within {gathering.length:.0f} views of cloth, which is all that a model holds. "
+            "Move the camera back, or use a lower resolution. Cloth with no repeat cannot be inspected as a print."
+        )
+    gathered = gathering.views
+    views = tuple(each.thumbnail.view.without(draft.excluded) for each in gathered)
+    design = Design(views, MIN_LIMITS_Q4, repeat_px(gathered))
+    design = replace(design, limits_q4=_limits_q4(design, gathered))
+    flaws = _flaws(design, gathered, Box(0, 0, draft.width, draft.height))
+    design = replace(design, views=tuple(view.without(boxes) for view, boxes in zip(views, flaws, strict=True)))
+    left_out = [
+        LeftOut(each.name, view.picture(), "holds a defect", boxes)
+        for each, view, boxes in zip(gathered, views, flaws, strict=True)
+        if boxes
+    ]
+    model = replace(draft, design=design, limits=_detection_limits(design, draft.excluded, sample))
+    return Calibration(model, len(views), gathering.length, left_out, [])
+
+
+def _same_cloth(gathered: Sequence[Gathered], position: Position) -> set[int]:
+    return {number for number, each in enumerate(gathered) if each.position.overlap(position)}
+
+
+def _limits_q4(design: Design, gathered: Sequence[Gathered]) -> tuple[int, int]:
+    """A design that varies much from repeat to repeat needs more than the least thresholds."""
+    comparison, peaks = Comparison(design.views[0].shape, design.limits_q4), []
+    for number in np.unique(np.linspace(0, len(gathered) - 1, 4 * PLANTED_FRAMES).astype(int)):
+        held_out = HeldOut(design, comparison, (), _same_cloth(gathered, gathered[number].position))
+        held_out.read_view(design.views[number])
+        peaks += [comparison.readings[:, channel.PEAK].tolist()] if held_out.is_fair else []
+    if len(peaks) < MIN_FAIR_VIEWS:
+        return design.limits_q4
+    spots, patches = np.clip(MARGIN * np.median(peaks, axis=0), design.limits_q4, MAX_LIMIT_Q4).astype(int).tolist()
+    return spots, patches
+
+
+def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tuple[Box, ...]]:
+    """For each view, where it is unlike every other repeat. It takes two of those to outvote it."""
+    comparison, flaws = Comparison(design.views[0].shape, design.limits_q4), []
+    for view, each in zip(design.views, gathered, strict=True):
+        held_out = HeldOut(design, comparison, (), _same_cloth(gathered, each.position))
+        held_out.read_view(view)
+        found = find_defects(comparison.maps, comparison.readings, whole)
+        boxes = [Box(it.x, it.y, it.width, it.height) for it in found if it.score >= CLEAR_SCORE]
+        boxes = [box.grown(FLAW_MARGIN_PX) for box in boxes if held_out.opinions(box) >= 2]
+        few = sum(box.width * box.height for box in boxes) < MAX_FLAWED_SHARE * whole.width * whole.height
+        flaws.append(tuple(boxes) if few else ())
+    return flaws
+
+
+def _detection_limits(design: Design, excluded: Sequence[Box], sample: Sample) -> DetectionLimits | None:
+    """None if the design was not seen twice."""
+    comparison = Comparison(design.views[0].shape, design.limits_q4)
+    frames, gathered = sample.frames, sample.design.views
+    trials: list[tuple[HeldOut, Pixels]] = []
+    for kept in (frames[i] for i in np.random.default_rng(0).permutation(len(frames))):
+        if len(trials) < PLANTED_FRAMES and (position := sample.design.positions.get(kept.number)):
+            held_out = HeldOut(design, comparison, excluded, _same_cloth(gathered, position))
+            held_out.read(kept.pixels)
+            trials += [(held_out, kept.pixels)] if held_out.is_fair and comparison.peak[0] < channel.THRESHOLD else []
+    return Planting(trials).limits() if len(trials) >= MIN_FAIR_VIEWS else None

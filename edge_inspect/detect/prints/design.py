@@ -1,0 +1,51 @@
+"""What calibration learns of a print."""
+
+import functools
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import msgspec
+import numpy as np
+
+from edge_inspect.detect.prints.placing import Thumbnail
+from edge_inspect.detect.prints.view import CELL_PX, View
+
+MAX_BYTES = 80 << 20  # of views
+# A zone's mean squared distance: 5 usual differences for a spot, and 2.7 for a patch.
+MIN_LIMITS_Q4, MAX_LIMIT_Q4 = (400, 120), 1000
+
+_Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT_Q4)]
+
+
+class StoredDesign(msgspec.Struct):
+    views: Annotated[list[bytes], msgspec.Meta(min_length=1)]
+    limits: tuple[_Limit, _Limit]
+    repeat: Annotated[float, msgspec.Meta(gt=0)] | None
+    added: Annotated[int, msgspec.Meta(ge=0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    views: tuple[View, ...]
+    """Good cloth, in the order in which it passed."""
+    limits_q4: tuple[int, int]
+    """The thresholds for spots and for patches."""
+    repeat_px: float | None = None
+    """Along the travel. None unless calibration saw the design come round again."""
+    added: int = 0
+    """How many of the last views were added after the calibration."""
+
+    @functools.cached_property
+    def thumbnails(self) -> list[Thumbnail]:
+        return [Thumbnail(view) for view in self.views]
+
+    def stored(self) -> StoredDesign:
+        views = [view.cells.transpose(2, 0, 1).tobytes() for view in self.views]
+        return StoredDesign(views, self.limits_q4, self.repeat_px, self.added)
+
+    @classmethod
+    def from_stored(cls, stored: StoredDesign, width: int, height: int) -> Self:
+        """Raises ValueError if the views are not of that size."""
+        shape = 4, -(-height // CELL_PX), -(-width // CELL_PX)
+        views = (View(np.frombuffer(view, np.uint8).reshape(shape).transpose(1, 2, 0).copy()) for view in stored.views)
+        return cls(tuple(views), stored.limits, stored.repeat, stored.added)
