@@ -7,7 +7,7 @@ multiplied by `gain_q6`, at most 127, and its int16 `offsets_q2`, within ±2047,
 
 from edge_inspect.kernels.jit import LANES, entry, inlined
 from edge_inspect.kernels.lanes import Lanes, add_saturating, load, multiply_high, repeated, store, where
-from edge_inspect.kernels.planes import INT16_MAX, Cells, within
+from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, clamp, within
 from edge_inspect.kernels.quantiles import sampled_place
 from edge_inspect.kernels.zones import zone_sums
 
@@ -15,6 +15,7 @@ COLOURS = 3
 KNOWN = 3  # the fourth plane
 TONE_CLASSES, TONES_PER_CLASS = 8, 32
 DIFFERENCE_SAMPLES = 8192
+FLAT_RANGE_Q4 = 64  # threads alone seldom span four usual differences
 UNSEEN = INT16_MAX  # the distance of a cell that no reference has covered
 
 
@@ -50,30 +51,42 @@ def _by_class(table: Cells, colour: int, tones: Lanes) -> Lanes:
     return chosen
 
 
+@inlined
+def _weighted_q4(difference_q2: Lanes, weight_q13: Lanes) -> Lanes:
+    return clamp(multiply_high(clamp(difference_q2, 1023) << 5, weight_q13), 511)
+
+
 @entry
 def keep_nearest(
     frame: Cells, reference: Cells, gain_q6: int, offsets_q2: Cells, top: int, left: int,
-    weights_q13: Cells, nearest_q4: Cells,
+    weights_q13: Cells, nearest_q4: Cells, residual_q4: Cells,
 ) -> None:  # fmt: skip
     """Lower each known cell of the int16 `nearest_q4` to its squared distance from the reference.
 
     In each colour, that is how far it lies outside the reference's range over 3x3 cells, times the int16
     `weights_q13[colour, class of tone]`. It is held under 32 before it is squared, and the sum saturates. Shifts
     round down. The part must be at least LANES cells wide.
+
+    The int16 `residual_q4` gets the weighted difference in tone, within ±511. It is 0 on an edge of the design, and
+    BLANK where a cell is not known.
     """
     rows, cols = offsets_q2.shape[1:]
     for y in range(rows):
         for start in range(0, cols, LANES):
             x, distance_q4 = within(start, cols), repeated(0)
-            tones = load(reference[0], y + 1, x + 1)
+            tones, signed_q4 = load(reference[0], y + 1, x + 1), repeated(0)
             for colour in range(COLOURS):
                 low, high = _range_around(reference[colour], y, x)
                 cells_q2 = (load(frame[colour], top + y, left + x) << 2) - load(offsets_q2[colour], y, x)
                 excess_q2 = max(max(cells_q2 - (high * gain_q6 >> 4), (low * gain_q6 >> 4) - cells_q2), 0)
-                weighted_q4 = multiply_high(min(excess_q2, 1023) << 5, _by_class(weights_q13, colour, tones))
-                weighted_q10 = min(weighted_q4, 511) << 6
-                distance_q4 = add_saturating(distance_q4, multiply_high(weighted_q10, weighted_q10))
+                weight_q13 = _by_class(weights_q13, colour, tones)
+                excess_q10 = _weighted_q4(excess_q2, weight_q13) << 6
+                distance_q4 = add_saturating(distance_q4, multiply_high(excess_q10, excess_q10))
+                if colour == 0:
+                    flat = _weighted_q4(high - low << 2, weight_q13) < FLAT_RANGE_Q4
+                    signed_q4 = flat & _weighted_q4(cells_q2 - (tones * gain_q6 >> 4), weight_q13)
             known = min(_range_around(reference[KNOWN], y, x)[0], load(frame[KNOWN], top + y, left + x))
+            store(residual_q4, top + y, left + x, where(known < 255, BLANK, signed_q4))
             distance_q4 = where(known < 255, UNSEEN, min(distance_q4, UNSEEN - 1))
             store(nearest_q4, top + y, left + x, min(distance_q4, load(nearest_q4, top + y, left + x)))
 

@@ -51,5 +51,5 @@ def _screens(width: int, repeat_px: int, number: int) -> NDArray[np.uint8]:
         for middle in np.array([(x, y - repeat_px), (x, y), (x, y + repeat_px)]):
             cv2.fillPoly(screens[petals], [np.rint(middle + outline).astype(np.int32)], 255, cv2.LINE_AA)
             cv2.circle(screens[heart], np.rint(middle).astype(int), int(size / 4), 255, cv2.FILLED, cv2.LINE_AA)
-            cv2.line(screens[stalk], *np.rint([middle, middle + stem]).astype(int), 255, 3, cv2.LINE_AA)
+            cv2.polylines(screens[stalk], [np.array([middle, middle + stem], np.int32)], False, 255, 3, cv2.LINE_AA)
     return screens

@@ -6,8 +6,8 @@ import numpy as np
 
 from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG, DesignContrast
 from edge_inspect.detect.prints.aligning import align
-from edge_inspect.detect.prints.comparison import Comparison
-from edge_inspect.detect.prints.design import MAX_BYTES, MIN_LIMITS_Q4
+from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
+from edge_inspect.detect.prints.design import MAX_BYTES
 from edge_inspect.detect.prints.matching import Matching
 from edge_inspect.detect.prints.placing import Thumbnail
 from edge_inspect.detect.prints.view import View
@@ -105,7 +105,7 @@ class Gathering:
 
     def _keep(self, new: Gathered) -> None:
         view, known = new.thumbnail.view, [kept.thumbnail for kept in self._kept]
-        matching = Matching(known, view, Comparison(view.shape, MIN_LIMITS_Q4), doubtful_score=INT16_MAX)
+        matching = Matching(known, view, Comparison(view.shape, MIN_LIMITS), doubtful_score=INT16_MAX)
         matching.search(range(len(known)))
         novelty = matching.unseen_share if matching.unseen_share > SLIVER else 0
         ample = self.progress == 1 and len(known) * view.cells.nbytes > SPARE_BYTES

@@ -38,14 +38,15 @@ def align(frame: View, view: View, place: Place) -> Alignment:
     for number, step in enumerate([steps[0]] * RIGID_ROUNDS + steps + [steps[-1]] * (FINEST_ROUNDS - 1)):
         detail = frame.details[step]
         sums = np.empty((*(-(-side // slopes.BLOCK_CELLS) for side in detail.shape), slopes.SUMS), np.int32)
-        slopes.slope_sums(detail, warped(view.details[step], flow / np.float32(step), detail.shape, BLANK // 2), sums)
+        slopes.slope_sums(detail, warped(view.details[step], flow, step, detail.shape, BLANK // 2), sums)
         flow = _improved(flow, sums.astype(np.float32), step, step // steps[-1], rigid=number < RIGID_ROUNDS)
     product, energy, cells = sums[..., slopes.PRODUCT :].sum(axis=(0, 1)).tolist()
     return Alignment(flow, (2 * product + NOISE_ENERGY * cells) / (energy + NOISE_ENERGY * cells + 1))
 
 
-def warped(cells: Cells, flow: Floats, shape: tuple[int, ...], outside: int = 0) -> Cells:
-    places = cv2.resize(flow, shape[1::-1])
+def warped(cells: Cells, flow: Floats, step: int, shape: tuple[int, ...], outside: int = 0) -> Cells:
+    """`cells` each take `step` of the view's as one."""
+    places = cv2.resize(flow / step, shape[1::-1])
     return cv2.remap(cells, places, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderValue=(outside,) * 4)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_inspect.detect.prints.matching import BLOCK_CELLS, Matching
+from edge_inspect.detect.prints.matching import BLOCK_CELLS, BLOCK_PX, Matching
 from edge_inspect.detect.prints.placing import NOISE_ENERGY
 from edge_inspect.detect.prints.reference import Part
 from edge_inspect.detect.prints.view import View
@@ -15,7 +15,9 @@ from edge_inspect.kernels.prints import KNOWN
 DARK_RATIO, GLARE_RATIO = 0.4, 2.2
 MAX_MORE_CLIPPED = 0.25  # of the frame
 BLURRED_RATIO = 0.6  # of the reference's slopes
-MAX_UNLIKE_SHARE = 0.4  # of the frame
+MAX_WRONG_SHARE = 0.5
+MOTIF_LEVELS = 15  # from the ground's colour
+MIN_MOTIF_SHARE = 0.1  # of the frame. One small motif that is wrong is a defect.
 ROW_STEP = 8
 
 
@@ -29,11 +31,28 @@ def blindness(matching: Matching, views: Sequence[View]) -> Reason | None:
     if too_bright or frame.clipped > MAX_MORE_CLIPPED + max(view.clipped for view in likes):
         return Reason.GLARE
     if matching.parts and any(_sharpness(frame, part) > BLURRED_RATIO for part in matching.parts):
-        unlike = matching.comparison.above(THRESHOLD, BLOCK_CELLS).mean()
-        return Reason.ANOTHER_CLOTH if unlike > MAX_UNLIKE_SHARE * (1 - matching.unseen_share) else None
-    if matching.thumbnail.energy < NOISE_ENERGY:
+        return Reason.ANOTHER_CLOTH if _is_another_colourway(matching) else None
+    if (
+        np.mean(np.diff(frame.cells[::ROW_STEP, :, 0].astype(np.float32)) ** 2) + matching.thumbnail.energy
+        < NOISE_ENERGY
+    ):
         return Reason.NO_CLOTH
     return Reason.OUT_OF_FOCUS if matching.parts or matching.fits_when_small else Reason.ANOTHER_CLOTH
+
+
+def _is_another_colourway(matching: Matching) -> bool:
+    """Most of the frame is wrong, or most of its motifs are."""
+    if matching.comparison.peak[0] < THRESHOLD:
+        return False
+    part = matching.parts[0]
+    blocks = part.planes[:, 1:-1:BLOCK_CELLS, 1:-1:BLOCK_CELLS]
+    wrong = matching.comparison.above(THRESHOLD, BLOCK_PX)[part.top // BLOCK_CELLS :, part.left // BLOCK_CELLS :]
+    known = blocks[KNOWN] == 255
+    colours, wrong = blocks[:KNOWN, known], wrong[: len(known), : known.shape[1]][known]
+    motifs = np.abs(colours - np.median(colours, axis=1, keepdims=True)).max(axis=0) > MOTIF_LEVELS
+    return bool(
+        max(wrong.mean(), wrong[motifs].sum() / max(motifs.sum(), MIN_MOTIF_SHARE * len(wrong))) > MAX_WRONG_SHARE
+    )
 
 
 def _sharpness(frame: View, part: Part) -> float:

@@ -6,13 +6,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_inspect.detect.boxes import SATURATING_SCORE
 from edge_inspect.detect.prints.reference import Part, planes_of
 from edge_inspect.detect.prints.view import CELL_PX, View
-from edge_inspect.kernels import channel, prints
+from edge_inspect.kernels import channel, prints, residuals
 from edge_inspect.kernels.jit import LANES
-from edge_inspect.kernels.planes import INT16_MAX, Cells, Plane
+from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, Plane
+from edge_inspect.kernels.quantiles import SAMPLES
+from edge_inspect.kernels.residuals import SLIT_CELLS
 
-ZONE_CELLS = 2, 8  # for spots and for patches
+# The maps are of spots and patches anywhere, and of warp lines, weft lines and shades in flat areas. Each holds a
+# zone's squared distance in usual differences, as q4, q4, q6, q6 and q6. These are the least that may score 1000.
+MIN_LIMITS = 400, 120, 250, 250, 200
+SPOT_CELLS, PATCH_CELLS, LINE_SLITS, SHADE_BLOCKS = 2, 8, 4, 2
+STREAKY_RATIO = 100  # a line or a shade must also stand this far above its map's median: about 7 spreads
 DIFFERENCE_BINS = 128
 OUTLYING_RATIO = 4  # of the median difference: a flaw counts as no more, so that it cannot make itself usual
 CLASS_PRIOR = 32  # a class of tone with fewer samples than this follows the others
@@ -20,53 +27,57 @@ MIN_USUAL_Q2 = 4  # rounding and compression reach this
 
 
 class Comparison:
-    """`limits_q4` are the mean squared distances, in usual differences, at which each zone scores 1000."""
+    """It is reused from frame to frame. `limits` has one for each map."""
 
-    def __init__(self, shape: tuple[int, int], limits_q4: Sequence[float]) -> None:
+    def __init__(self, shape: tuple[int, int], limits: Sequence[int], sensitivity: float = 1) -> None:
         cells = Plane(*shape, width=CELL_PX, height=CELL_PX, step_x=CELL_PX, step_y=CELL_PX)
-        zones = [cells.windows(side, side) for side in ZONE_CELLS]
-        self.maps = [(zone, _padded(zone.rows, zone.cols)) for zone in zones]
+        slits = [cells.windows(*size, *size) for size in ((SLIT_CELLS, 1), (1, SLIT_CELLS), (SLIT_CELLS, SLIT_CELLS))]
+        sizes = [(SPOT_CELLS,) * 2, (PATCH_CELLS,) * 2, (LINE_SLITS, 1), (1, LINE_SLITS), (SHADE_BLOCKS,) * 2]
+        zones = [plane.windows(*size) for plane, size in zip([cells, cells, *slits], sizes, strict=True)]
+        self.maps = [(zone, _padded(zone)) for zone in zones]
         self.readings = np.zeros((len(zones), channel.READING_SIZE), np.int16)
-        self.readings[:, channel.LIMIT] = np.ceil(limits_q4)
-        self.nearest_q4, self._seen, self._scratch = _padded(*shape), _padded(*shape), _padded(1, shape[1])
+        self._limits, self._sensitivity = limits, sensitivity
+        self._nearest, self._residual, self._spare = _padded(cells), _padded(cells), _padded(cells)
+        self._slits, self._scratch = [_padded(plane) for plane in slits], _padded(Plane(1, max(shape[1], SAMPLES)))
         self._counts = np.zeros((prints.COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
 
     def begin(self, frame: View) -> None:
         self._frame = planes_of(frame.cells)
-        self.nearest_q4[:], self._counts[:], self.readings[:, : channel.BASE] = prints.UNSEEN, 0, 0
+        self._nearest[:], self._counts[:], self.readings[:] = prints.UNSEEN, 0, 0
+        self.readings[:, channel.LIMIT] = self._limits
+        for cells in self._slits:
+            cells[:] = residuals.UNSEEN
         for _, cells in self.maps:
             cells[:] = 0
 
     def add(self, part: Part) -> None:
         prints.count_differences(self._frame, *part, self._counts)
         weights_q13 = ((4 << 13) // (self.usual_q2() + MIN_USUAL_Q2)).astype(np.int16)
-        prints.keep_nearest(self._frame, *part, weights_q13, self.nearest_q4)
-
-    def read(self) -> None:
-        """Bring the maps and the readings up to date."""
-        (_, spots), (_, patches) = self.maps
-        prints.zone_means(self.nearest_q4, self._seen, spots, patches, self._scratch)
-        for (zone, cells), reading in zip(self.maps, self.readings, strict=True):
-            _, peak, _, (x, y) = cv2.minMaxLoc(cells)
-            reading[channel.SCORE] = min(int(peak) * channel.THRESHOLD // int(reading[channel.LIMIT]), INT16_MAX)
-            reading[[channel.X, channel.Y]] = x * CELL_PX + zone.width // 2, y * CELL_PX + zone.height // 2
-            reading[channel.PEAK] = peak
+        self._residual[:] = BLANK
+        prints.keep_nearest(self._frame, *part, weights_q13, self._nearest, self._residual)
+        down, across, blocks = self._slits
+        residuals.keep_smallest(self._residual, down, across, blocks, self._spare)
+        self._read()
 
     @property
     def peak(self) -> tuple[int, int, int]:
-        """The highest score, and its x and y."""
-        score, x, y = max(self.readings[:, [channel.SCORE, channel.X, channel.Y]].tolist())
-        return score, x, y
+        """The highest score, and an x and y: those of the finest map, where several saturate."""
+        peaks = self.readings[:, [channel.SCORE, channel.X, channel.Y]].tolist()
+        _, x, y = max(peaks, key=lambda peak: min(peak[0], SATURATING_SCORE))
+        return max(peaks)[0], x, y
 
-    def above(self, score: int, step: int) -> NDArray[np.bool_]:
-        """For every `step`th cell, whether a zone near it scores more."""
-        above = np.zeros(self.nearest_q4[::step, ::step].shape, np.uint8)
-        for (_, cells), reading in zip(self.maps, self.readings.tolist(), strict=True):
+    def above(self, score: int, block_px: int) -> NDArray[np.bool_]:
+        """For each block of the frame, whether a zone in it scores more."""
+        above = np.zeros([-(-side * CELL_PX // block_px) for side in self._nearest.shape], bool)
+        for (zone, cells), reading in zip(self.maps, self.readings.tolist(), strict=True):
             if reading[channel.SCORE] > score:
-                hot = (cells > reading[channel.LIMIT] * score // channel.THRESHOLD).view(np.uint8)
-                near = cv2.dilate(hot, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-                above[: near.shape[0], : near.shape[1]] |= near
-        return above > 0
+                hot = np.flatnonzero(cells > reading[channel.LIMIT] * score // channel.THRESHOLD)
+                y, x = (
+                    hot // zone.cols * zone.step_y + zone.height // 2,
+                    hot % zone.cols * zone.step_x + zone.width // 2,
+                )
+                above[y // block_px, x // block_px] = True
+        return above
 
     def usual_q2(self) -> NDArray[np.int64]:
         """The mean difference from the references so far, for each colour and class of tone."""
@@ -76,6 +87,18 @@ class Comparison:
         totals, samples = (self._counts * held[:, None]).sum(axis=2), self._counts.sum(axis=2) + CLASS_PRIOR
         return np.asarray((totals + CLASS_PRIOR * medians + samples // 2) // samples)
 
+    def _read(self) -> None:
+        spots, patches, *signed = (cells for _, cells in self.maps)
+        prints.zone_means(self._nearest, self._spare, spots, patches, self._scratch)
+        pairs = zip(self._slits, signed, strict=True)
+        medians = [0, 0, *(residuals.squared_means(*pair, self._spare, self._scratch) for pair in pairs)]
+        for (zone, cells), reading, least, median in zip(self.maps, self.readings, self._limits, medians, strict=True):
+            limit = min(round(max(least, min(STREAKY_RATIO * median, 16 * least)) / self._sensitivity), INT16_MAX)
+            _, peak, _, (x, y) = cv2.minMaxLoc(cells)
+            reading[[channel.PEAK, channel.LIMIT]] = peak, limit
+            reading[channel.SCORE] = min(int(peak) * channel.THRESHOLD // limit, INT16_MAX)
+            reading[[channel.X, channel.Y]] = x * zone.step_x + zone.width // 2, y * zone.step_y + zone.height // 2
 
-def _padded(rows: int, cols: int) -> Cells:
-    return np.zeros((rows, cols + 2 * LANES), np.int16)[:, :cols]
+
+def _padded(plane: Plane) -> Cells:
+    return np.zeros((plane.rows, plane.cols + SLIT_CELLS * LANES), np.int16)[:, : plane.cols]

@@ -7,19 +7,19 @@ from typing import Annotated, Self
 import msgspec
 import numpy as np
 
+from edge_inspect.detect.prints.comparison import MIN_LIMITS
 from edge_inspect.detect.prints.placing import Thumbnail
 from edge_inspect.detect.prints.view import CELL_PX, View
 
 MAX_BYTES = 80 << 20  # of views
-# A zone's mean squared distance: 5 usual differences for a spot, and 2.7 for a patch.
-MIN_LIMITS_Q4, MAX_LIMIT_Q4 = (400, 120), 1000
+MAX_LIMIT = 1000
 
-_Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT_Q4)]
+_Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT)]
 
 
 class StoredDesign(msgspec.Struct):
     views: Annotated[list[bytes], msgspec.Meta(min_length=1)]
-    limits: tuple[_Limit, _Limit]
+    limits: Annotated[tuple[_Limit, ...], msgspec.Meta(min_length=len(MIN_LIMITS), max_length=len(MIN_LIMITS))]
     repeat: Annotated[float, msgspec.Meta(gt=0)] | None
     added: Annotated[int, msgspec.Meta(ge=0)]
 
@@ -28,8 +28,8 @@ class StoredDesign(msgspec.Struct):
 class Design:
     views: tuple[View, ...]
     """Good cloth, in the order in which it passed."""
-    limits_q4: tuple[int, int]
-    """The thresholds for spots and for patches."""
+    limits: tuple[int, ...]
+    """Each map's threshold."""
     repeat_px: float | None = None
     """Along the travel. None unless calibration saw the design come round again."""
     added: int = 0
@@ -41,7 +41,7 @@ class Design:
 
     def stored(self) -> StoredDesign:
         views = [view.cells.transpose(2, 0, 1).tobytes() for view in self.views]
-        return StoredDesign(views, self.limits_q4, self.repeat_px, self.added)
+        return StoredDesign(views, self.limits, self.repeat_px, self.added)
 
     @classmethod
     def from_stored(cls, stored: StoredDesign, width: int, height: int) -> Self:

@@ -12,13 +12,15 @@ from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
 from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
 from edge_inspect.detect.prints.view import View
-from edge_inspect.detect.result import Box, Reason, Result, Verdict
+from edge_inspect.detect.result import Box, Defect, Kind, Reason, Result, Verdict
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.kernels.planes import INT16_MAX
 
 MAX_UNSEEN_SHARE = 0.1
 TRIMMED_SHARE = 0.12  # of an outermost line. Over MAX_UNSEEN_SHARE, so that a band across the frame trims no side.
+SLIVER_BLOCKS = 3  # an unseen corner that is no deeper than this is trimmed too
+MAX_SEPARATE = 5
 FOLLOWED_PLACES = 6
 LOST_SHARE = 0.02  # of the frame: with this much more of it unseen, other views may know it
 
@@ -28,7 +30,7 @@ class PrintDetector:
 
     def __init__(self, design: Design, whole: Box, excluded: Sequence[Box], sensitivity: float) -> None:
         self._design, self._whole, self._excluded = design, whole, excluded
-        self._comparison = Comparison(design.views[0].shape, [limit / sensitivity for limit in design.limits_q4])
+        self._comparison = Comparison(design.views[0].shape, design.limits, sensitivity)
         self.maps, self.readings = self._comparison.maps, self._comparison.readings
         self._near: set[int] = set()
         """The views at and beside the last frame's place."""
@@ -43,7 +45,7 @@ class PrintDetector:
             reason = Reason.UNKNOWN_PART
         if reason:
             return Result(Verdict.BLIND, score if matching.parts else INT16_MAX, (x, y), (), reason, self._whole)
-        defects = find_defects(self.maps, self.readings, self._whole) if score >= THRESHOLD else ()
+        defects = _joined(find_defects(self.maps, self.readings, self._whole)) if score >= THRESHOLD else ()
         verdict = Verdict.DEFECT if defects else Verdict.GOOD
         return Result(verdict, score, (x, y), defects, None, *_compared(matching.unseen, self._whole))
 
@@ -61,13 +63,25 @@ class PrintDetector:
         return matching
 
 
+def _joined(defects: tuple[Defect, ...]) -> tuple[Defect, ...]:
+    """A screen that is out of register or has run dry shows in many places, but is one fault."""
+    if len(defects) <= MAX_SEPARATE:
+        return defects
+    x, y = min(it.x for it in defects), min(it.y for it in defects)
+    right, bottom = max(it.x + it.width for it in defects), max(it.y + it.height for it in defects)
+    return (Defect(x, y, right - x, bottom - y, defects[0].score, Kind.AREA),)
+
+
 def _compared(unseen: NDArray[np.bool_], whole: Box) -> tuple[Box, tuple[Box, ...]]:
     """The frame less its unseen borders, and the unseen regions within that."""
     top, left, (bottom, right) = 0, 0, unseen.shape
-    while min(bottom - top, right - left) > 1:
-        inner = unseen[top:bottom, left:right]
-        shares = [np.count_nonzero(line) / len(line) for line in (inner[0], inner[:, 0], inner[-1], inner[:, -1])]
-        if max(shares) <= TRIMMED_SHARE:
+    while min(bottom - top, right - left) > SLIVER_BLOCKS and (inner := unseen[top:bottom, left:right]).any():
+        sides = inner, inner.T, inner[::-1], inner.T[::-1]
+        shares = [lines[0].mean() for lines in sides]
+        shares = [
+            s * (s > TRIMMED_SHARE or not lines[SLIVER_BLOCKS].any()) for s, lines in zip(shares, sides, strict=True)
+        ]
+        if not any(shares):
             break
         side = shares.index(max(shares))
         top, left, bottom, right = top + (side == 0), left + (side == 1), bottom - (side == 2), right - (side == 3)

@@ -27,11 +27,11 @@ class Light(NamedTuple):
 def match_light(frame: View, view: View, flow: Floats) -> Light | None:
     """None if they have too little in common."""
     rows, cols = flow.shape[:2]
-    pair = frame.small, warped(view.small, flow / np.float32(min(frame.tones)), frame.small.shape)
+    pair = frame.small, warped(view.small, flow, min(frame.tones), frame.small.shape)
     known = cv2.compare(cv2.min(*(cv2.extractChannel(each, KNOWN) for each in pair)), 255, cv2.CMP_EQ)  # type: ignore[call-overload]
     ours, theirs = (_means(cv2.copyTo(each, known), rows, cols) for each in pair)
     shares = ours[:, KNOWN:] / 255
-    ours, theirs = (each[:, :COLOURS] / np.maximum(shares, 1e-3, dtype=np.float32) for each in (ours, theirs))
+    ours, theirs = (np.asarray(each[:, :COLOURS] / np.maximum(shares, 1e-3), np.float32) for each in (ours, theirs))
     usable = fitting = shares[:, 0] > 0.5
     if usable.sum() < 4:
         return None

@@ -99,10 +99,9 @@ class Matching:
         self.references.append(reference)
         self.parts.append(part)
         self.comparison.add(part)
-        self.comparison.read()
         known = part.planes[KNOWN, 1:-1:BLOCK_CELLS, 1:-1:BLOCK_CELLS] == 255
         self.opinions[part.top // BLOCK_CELLS :, part.left // BLOCK_CELLS :][: len(known), : known.shape[1]] += known
-        self._doubtful = self.comparison.above(self._doubtful_score, BLOCK_CELLS)
+        self._doubtful = self.comparison.above(self._doubtful_score, BLOCK_PX)
 
 
 def _cells(first_block: int, blocks: int, size: int) -> slice:

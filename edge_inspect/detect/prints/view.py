@@ -83,6 +83,9 @@ class View:
         for step, tone in self.tones.items():
             details[step] = cv2.subtract(tone, cv2.blur(tone, (LIGHT_CELLS, LIGHT_CELLS)), dtype=cv2.CV_16S)
             details[step][self.cells[::step, ::step, KNOWN] < 255] = BLANK // 2
+            if step < max(self.tones):  # near the border, the surroundings are a guess
+                edge = LIGHT_CELLS // 2
+                details[step] = cv2.copyMakeBorder(details[step][edge:-edge, edge:-edge], *[edge] * 4, cv2.BORDER_CONSTANT, value=BLANK // 2)
         return details
 
     @functools.cached_property

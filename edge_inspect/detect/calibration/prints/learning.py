@@ -14,8 +14,8 @@ from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.prints.comparison import Comparison
-from edge_inspect.detect.prints.design import MAX_LIMIT_Q4, MIN_LIMITS_Q4, Design
+from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
+from edge_inspect.detect.prints.design import MAX_LIMIT, Design
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
@@ -39,8 +39,8 @@ def learn_print(draft: Model, sample: Sample) -> Calibration:
         )
     gathered = gathering.views
     views = tuple(each.thumbnail.view.without(draft.excluded) for each in gathered)
-    design = Design(views, MIN_LIMITS_Q4, repeat_px(gathered))
-    design = replace(design, limits_q4=_limits_q4(design, gathered))
+    design = Design(views, MIN_LIMITS, repeat_px(gathered))
+    design = replace(design, limits=_limits(design, gathered))
     flaws = _flaws(design, gathered, Box(0, 0, draft.width, draft.height))
     design = replace(design, views=tuple(view.without(boxes) for view, boxes in zip(views, flaws, strict=True)))
     left_out = [
@@ -56,22 +56,21 @@ def _same_cloth(gathered: Sequence[Gathered], position: Position) -> set[int]:
     return {number for number, each in enumerate(gathered) if each.position.overlap(position)}
 
 
-def _limits_q4(design: Design, gathered: Sequence[Gathered]) -> tuple[int, int]:
+def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
     """A design that varies much from repeat to repeat needs more than the least thresholds."""
-    comparison, peaks = Comparison(design.views[0].shape, design.limits_q4), []
+    comparison, peaks = Comparison(design.views[0].shape, design.limits), []
     for number in np.unique(np.linspace(0, len(gathered) - 1, 4 * PLANTED_FRAMES).astype(int)):
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, gathered[number].position))
         held_out.read_view(design.views[number])
         peaks += [comparison.readings[:, channel.PEAK].tolist()] if held_out.is_fair else []
     if len(peaks) < MIN_FAIR_VIEWS:
-        return design.limits_q4
-    spots, patches = np.clip(MARGIN * np.median(peaks, axis=0), design.limits_q4, MAX_LIMIT_Q4).astype(int).tolist()
-    return spots, patches
+        return design.limits
+    return tuple(np.clip(MARGIN * np.median(peaks, axis=0), design.limits, MAX_LIMIT).astype(int).tolist())
 
 
 def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tuple[Box, ...]]:
     """For each view, where it is unlike every other repeat. It takes two of those to outvote it."""
-    comparison, flaws = Comparison(design.views[0].shape, design.limits_q4), []
+    comparison, flaws = Comparison(design.views[0].shape, design.limits), []
     for view, each in zip(design.views, gathered, strict=True):
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, each.position))
         held_out.read_view(view)
@@ -85,7 +84,7 @@ def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tup
 
 def _detection_limits(design: Design, excluded: Sequence[Box], sample: Sample) -> DetectionLimits | None:
     """None if the design was not seen twice."""
-    comparison = Comparison(design.views[0].shape, design.limits_q4)
+    comparison = Comparison(design.views[0].shape, design.limits)
     frames, gathered = sample.frames, sample.design.views
     trials: list[tuple[HeldOut, Pixels]] = []
     for kept in (frames[i] for i in np.random.default_rng(0).permutation(len(frames))):

@@ -10,7 +10,8 @@ from edge_inspect.detect.calibration.gathering import Gathered
 from edge_inspect.detect.prints.view import CELL_PX, Floats
 
 MIN_REPEAT_PX = 64
-TRIALS = 9
+BLURS = 1.5, 6  # in cells. What lies between them is neither stretch nor the lamp.
+TRIALS = 16
 WANDER_SHARE = 0.1  # of the view
 MIN_CORRELATION, AS_GOOD_SHARE = 0.5, 0.85
 AGREEMENT = 0.05  # stretch changes a repeat by less than this share
@@ -22,7 +23,7 @@ def repeat_px(views: Sequence[Gathered]) -> float | None:
     strip, view_rows, cell_px = _strip(run)
     rows, margin = view_rows // 2, int(WANDER_SHARE * strip.shape[1])
     lengths = []
-    for top in np.linspace(0, len(strip) // 3, TRIALS).astype(int).tolist():
+    for top in np.linspace(0, len(strip) * 2 // 3 - rows // 2, TRIALS).astype(int).tolist():
         piece = strip[top : top + rows, margin : strip.shape[1] - margin]
         fits = cv2.matchTemplate(strip[top:], piece, cv2.TM_CCOEFF_NORMED).max(axis=1)
         fits[: max(MIN_REPEAT_PX // cell_px, int(np.argmax(fits < MIN_CORRELATION)))] = 0
@@ -30,17 +31,17 @@ def repeat_px(views: Sequence[Gathered]) -> float | None:
             first = int(np.argmax(fits > AS_GOOD_SHARE * fits.max()))
             lengths.append(first + int(fits[first : first + MIN_REPEAT_PX // cell_px // 2 + 1].argmax()))
     agreeing = [length for length in lengths if abs(length / np.median(lengths) - 1) < AGREEMENT]
-    return cell_px * float(np.mean(agreeing)) if len(agreeing) > TRIALS / 2 else None
+    return cell_px * float(np.mean(agreeing)) if len(agreeing) > max(TRIALS / 4, len(lengths) / 2) else None
 
 
 def _strip(run: Sequence[Gathered]) -> tuple[Floats, int, int]:
-    """The views' details laid end to end, with the travel along y. Also a view's rows, and a cell's pixels."""
+    """The views' tones laid end to end, with the travel along y. Also a view's rows, and a cell's pixels."""
     places = np.array([(view.position.y, view.position.x) for view in run])
-    axis, step = int(np.ptp(places, axis=0).argmax()), min(run[0].thumbnail.view.details)
-    details = [np.moveaxis(view.thumbnail.view.details[step], axis, 0) for view in run]
-    rows, cols = details[0].shape
+    axis, step = int(np.ptp(places, axis=0).argmax()), min(run[0].thumbnail.view.tones)
+    tones = [np.moveaxis(view.thumbnail.view.tones[step], axis, 0) for view in run]
+    rows, cols = tones[0].shape
     tops = np.rint((places[:, axis] - places[:, axis].min()) * run[0].thumbnail.view.shape[axis] / step).astype(int)
     strip = np.zeros((tops.max() + rows, cols), np.float32)
-    for top, detail in zip(tops, details, strict=True):
-        strip[top : top + rows] = detail
-    return np.asarray(cv2.GaussianBlur(strip, (0, 0), 1.5), np.float32), rows, step * CELL_PX
+    for top, tone in zip(tops, tones, strict=True):
+        strip[top : top + rows] = tone
+    return np.subtract(*(cv2.GaussianBlur(strip, (0, 0), blur) for blur in BLURS)), rows, step * CELL_PX
