@@ -1,6 +1,6 @@
 import hypothesis
 import pytest
-from support import good_frames, write_images
+from support import good_frames, print_frames, write_images
 
 import edge_inspect
 
@@ -12,6 +12,12 @@ hypothesis.settings.load_profile("seeded")
 def model():
     """Plain woven cloth, 320x240."""
     return edge_inspect.calibrate(good_frames(24))
+
+
+@pytest.fixture(scope="session")
+def print_model():
+    """A print in colour, 320x240."""
+    return edge_inspect.calibrate(print_frames())
 
 
 @pytest.fixture(scope="session")

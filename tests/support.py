@@ -12,6 +12,7 @@ from edge_inspect.simulation.camera import Simulated
 from edge_inspect.simulation.cloth import Fabric, Flaw
 
 WIDTH, HEIGHT = 320, 240
+REPEAT_PX = 700
 ROOT = Path(__file__).parents[1]
 COMMAND = str(Path(sysconfig.get_path("scripts"), "edge-inspect"))
 
@@ -23,6 +24,16 @@ def camera(*flaws, width=WIDTH, height=HEIGHT, seed=7, **fabric):
 def good_frames(count, *, seed=1, height=HEIGHT, **fabric):
     view = camera(seed=seed, height=height, **fabric)
     return [view.picture(i * (height + 7)) for i in range(count)]
+
+
+def print_camera(*flaws, **fabric):
+    return camera(*flaws, **{"pattern": "print", "colour": True, "repeat_px": REPEAT_PX} | fabric)
+
+
+def print_frames(*flaws, length_px=3.2 * REPEAT_PX, **fabric):
+    """Of moving cloth."""
+    view = print_camera(*flaws, seed=1, **fabric)
+    return [view.picture(position) for position in np.arange(0, length_px, 47.3)]
 
 
 def flawed_frame(kind="hole", x=200, y=100, **fabric):

@@ -11,7 +11,7 @@ from edge_inspect.cli import options
 
 if TYPE_CHECKING:
     from edge_inspect.frames import Pixels
-    from edge_inspect.simulation.cloth import Weave
+    from edge_inspect.simulation.cloth import Pattern, Weave
 
 WIDTH, HEIGHT = 480, 360
 FLAW_EVERY_PX = 2 * HEIGHT
@@ -40,11 +40,11 @@ def demo(output: Path, web: str | None, password_file: str | None) -> None:
     from edge_inspect.detect.overlay import save_picture
 
     click.echo("The first start compiles the kernels, which takes about 20 s.")
-    save_picture(output, np.vstack([_show("woven"), _show("knitted")]))
+    save_picture(output, np.vstack([_show("woven"), _show("knitted"), _show("woven", "print")]))
     click.echo(f"\nSaved {output}.")
 
 
-def _show(weave: Weave) -> Pixels:
+def _show(weave: Weave, pattern: Pattern = "plain") -> Pixels:
     """Run one fabric, and return a strip of its flaws as the inspector saw them."""
     import numpy as np
 
@@ -56,22 +56,25 @@ def _show(weave: Weave) -> Pixels:
     from edge_inspect.inspection.roll_inspection import OpenRoll
     from edge_inspect.outputs.console import Console
     from edge_inspect.simulation.camera import Simulated
-    from edge_inspect.simulation.cloth import Fabric, scattered_flaws
+    from edge_inspect.simulation.cloth import PRINTING_FLAWS, WEAVING_FLAWS, Fabric, scattered_flaws
     from edge_inspect.station.announcer import Announcer
     from edge_inspect.station.loop import Loop, new_roll
     from edge_inspect.station.station import Start
 
-    click.echo(f"\nCalibrating on good {weave} cloth.")
-    good = Simulated(Fabric(WIDTH, weave, seed=1), HEIGHT, ())
-    calibration = learn(Sample.of(good.picture(view * HEIGHT) for view in range(24)))
-    click.echo("\n".join(calibration.summary()))
+    printed = pattern == "print"
+    name, step_px = ("printed", HEIGHT // 2) if printed else (weave, HEIGHT)  # a design must be seen whole
+    click.echo(f"\nCalibrating on good {name} cloth.")
+    good = Simulated(Fabric(WIDTH, weave, pattern, colour=printed, seed=1), HEIGHT, ())
+    calibration = learn(Sample.of(good.picture(view * step_px) for view in range(24)))
+    click.echo("\n".join(calibration.summary(MM_PER_PX)))
 
     click.echo(f"Inspecting another roll, with {FLAWS} defects in it.")
-    fabric = Fabric(WIDTH, weave, seed=2, flaws=scattered_flaws(WIDTH, FLAW_EVERY_PX))
+    flaws = scattered_flaws(WIDTH, FLAW_EVERY_PX, kinds=PRINTING_FLAWS if printed else WEAVING_FLAWS)
+    fabric = Fabric(WIDTH, weave, pattern, colour=printed, seed=2, flaws=flaws)
     camera = Simulated(fabric, HEIGHT, range(0, FLAWS * FLAW_EVERY_PX + HEIGHT // 2, SPEED_PX))
     inspector = Inspector(calibration.model)
     start = Start(OpenRoll(new_roll()), choices=Choices(mm_per_px=MM_PER_PX))
-    Loop(FabricManager.of(calibration.model, camera, weave), camera, Announcer([], [Console()]), start).run()
+    Loop(FabricManager.of(calibration.model, camera, name), camera, Announcer([], [Console()]), start).run()
 
     shown = (1, 2, 3) if weave == "woven" else (4, 5, 1)
     frames = [camera.picture(number * FLAW_EVERY_PX - HEIGHT // 2) for number in shown]

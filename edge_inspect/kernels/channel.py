@@ -24,7 +24,7 @@ def _pixel(plane: Record, y: int, x: int) -> tuple[int, int]:
 
 
 @kernel
-def _peak(distances: Cells) -> tuple[int, int, int]:
+def find_peak(distances: Cells) -> tuple[int, int, int]:
     """The highest cell, its row and its column: the first, among equals."""
     peak, peak_y, peak_x = BLANK, 0, 0
     for y in range(distances.shape[0]):
@@ -51,7 +51,7 @@ def read_channel(
     floor, median = int(channel[FLOOR]), quantile(scratch, count, MEDIAN_Q8)
     base = min(max(median, floor), most_dulling * floor, INT16_MAX - 1)
     limit = min(base + max(base * channel[SPAN_Q6] >> 6, 1), INT16_MAX)
-    peak, y, x = _peak(distances)
+    peak, y, x = find_peak(distances)
     reading[SCORE] = min(max(peak - base, 0) * THRESHOLD // (limit - base), INT16_MAX)
     reading[X], reading[Y] = _pixel(plane, y, x)
     reading[WIDTH], reading[HEIGHT] = plane["width"], plane["height"]
@@ -78,7 +78,7 @@ def locate(finest: Cells, plane: Record, readings: Cells) -> tuple[int, int, int
     right = min((x - origin_x + reach_x) // plane["step_x"] + 1, finest.shape[1])
     bottom = min((y - origin_y + reach_y) // plane["step_y"] + 1, finest.shape[0])
     if left < right and top < bottom:
-        peak, row, column = _peak(finest[top:bottom, left:right])
+        peak, row, column = find_peak(finest[top:bottom, left:right])
         if peak - readings[0, BASE] > (readings[0, LIMIT] - readings[0, BASE]) * DECISIVE_SHARE_Q8 >> 8:
             x, y = _pixel(plane, top + row, left + column)
     return int(readings[best, SCORE]), x, y

@@ -11,14 +11,14 @@ LOWEST = -255
 
 @entry
 def slope_sums(first: Cells, second: Cells, sums: Cells) -> None:
-    """Fill the int32 `sums[row, column, SUMS]` of each block, from two int16 pictures within ±255.
+    """Fill the int32 `sums[SUMS, row, column]` of each block, from two int16 pictures within ±255.
 
     Slopes are those of the pictures' sum over two cells, so four times the true ones, and within ±1020. The error is
     `first - second`. The outermost cells are left out, and so is any at or beside one that is under LOWEST.
     """
     rows, cols = first.shape
-    for row in range(sums.shape[0]):
-        for column in range(sums.shape[1]):
+    for row in range(sums.shape[1]):
+        for column in range(sums.shape[2]):
             xx = xy = yy = x_error = y_error = product = energy = cells = 0
             for y in range(max(row * BLOCK_CELLS, 1), min((row + 1) * BLOCK_CELLS, rows - 1)):
                 for x in range(max(column * BLOCK_CELLS, 1), min((column + 1) * BLOCK_CELLS, cols - 1)):
@@ -31,4 +31,4 @@ def slope_sums(first: Cells, second: Cells, sums: Cells) -> None:
                         x_error, y_error = x_error + across * (a - b), y_error + down * (a - b)
                         product, energy, cells = product + a * b, energy + a * a + b * b, cells + 1
             for i, total in enumerate((xx, xy, yy, x_error, y_error, product, energy, cells)):
-                sums[row, column, i] = total
+                sums[i, row, column] = total

@@ -24,7 +24,7 @@ from edge_inspect.web.station_link import StationLink
 RETRY_S = 2
 THREADS = 8
 IDLE_S = 30
-LARGEST_UPLOAD_BYTES = 8 << 20
+LARGEST_UPLOAD_BYTES = 64 << 20  # the model of a long print has about half as much
 
 
 class Page:

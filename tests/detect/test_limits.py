@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from support import HEIGHT, WIDTH, fine_frames, good_frames
+from support import fine_frames, good_frames
 
-from edge_inspect import InspectError, Inspector, Model, calibrate
+from edge_inspect import Inspector, Model, calibrate
 from edge_inspect.detect.limits import SENSITIVITIES, DetectionLimits, at_sensitivity
 
 FINER = 8  # shapes are drawn this much larger, and shrunk
@@ -48,15 +48,6 @@ def test_even_cloth_shows_fainter_faults(model):
 
 def test_limits_are_stored(model):
     assert Model.from_bytes(model.to_bytes()).limits == model.limits
-
-
-def test_a_large_print_is_refused():
-    def printed(frame, seed):
-        shapes = cv2.resize(np.random.default_rng(seed).random((9, 12)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-        return (frame * np.choose((4 * shapes).astype(int) % 3, [0.25, 1.4, 0.7])).clip(0, 254).astype(np.uint8)
-
-    with pytest.raises(InspectError, match="large print"):
-        calibrate(printed(frame, seed) for seed, frame in enumerate(good_frames(16)))
 
 
 def test_the_words():

@@ -105,15 +105,15 @@ class Gathering:
 
     def _keep(self, new: Gathered) -> None:
         view, known = new.thumbnail.view, [kept.thumbnail for kept in self._kept]
-        matching = Matching(known, view, Comparison(view.shape, MIN_LIMITS), doubtful_score=INT16_MAX)
-        matching.search(range(len(known)))
+        matching = Matching(known, view, Comparison(view.shape, MIN_LIMITS))
+        matching.search(range(len(known)), doubtful_score=INT16_MAX)
         novelty = matching.unseen_share if matching.unseen_share > SLIVER else 0
-        ample = self.progress == 1 and len(known) * view.cells.nbytes > SPARE_BYTES
+        ample = self.progress == 1 and len(known) * view.planes.nbytes > SPARE_BYTES
         self.length += 1 - new.position.overlap(self._passed) if self._passed else 1
         self.design_length, self._passed = self.design_length + novelty, new.position
         if novelty or not ample:
             self._kept.append(new._replace(novelty=novelty))
-        if len(self._kept) >= min(MAX_BYTES // view.cells.nbytes, MAX_VIEWS):
+        if len(self._kept) >= min(MAX_BYTES // view.planes.nbytes, MAX_VIEWS):
             spare = min(reversed(range(len(self._kept))), key=lambda i: self._kept[i].novelty)
             self.overflowed = self._kept.pop(spare).novelty > 2 * SLIVER
 
@@ -125,5 +125,5 @@ def _position(thumbnail: Thumbnail, latest: Gathered) -> Position:
     run, x, y = latest.position
     if fit < LINKED_FIT:
         return Position(run + 1, 0, 0)
-    across, down = (flow.mean(axis=(0, 1)) / thumbnail.view.shape[::-1]).tolist()
+    across, down = (flow.mean(axis=(1, 2)) / thumbnail.view.shape[::-1]).tolist()
     return latest.position if max(abs(across), abs(down)) < SMALLEST_MOVE else Position(run, x + across, y + down)

@@ -4,89 +4,80 @@ This is Lucas and Kanade's method, from coarse to fine. The flow is kept smooth,
 Where the design gives it no hold, it follows the frame's overall stretch and skew.
 """
 
-import functools
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from edge_inspect.detect.prints import grids
 from edge_inspect.detect.prints.placing import Place
-from edge_inspect.detect.prints.view import CELL_PX, Floats, View
+from edge_inspect.detect.prints.view import CELL_PX, UNKNOWN_DETAIL, Floats, View
 from edge_inspect.kernels import slopes
-from edge_inspect.kernels.planes import BLANK, Cells
+from edge_inspect.kernels.planes import Cells
 
 NODE_CELLS = 8  # from one node of the flow to the next, at the finest size that is aligned
-RIGID_ROUNDS, FINEST_ROUNDS = 2, 2
+THUMBNAIL_ROUNDS = 2
 NOISE_ENERGY = 9  # of a cell on bare cloth, in levels squared
 SLOPE_ERROR = 0.1  # a sharp edge never fits exactly
-# Each smoothing is a blur in nodes, and the least evidence that moves the flow half way.
-WIDE, NARROW = (4.8, 0.01), (1.2, 0.05)
+SMOOTHING_NODES = 1.2  # at the finest size, and twice as much at each coarser one
+HALF_EVIDENCE = 0.02  # with this much, a node moves half way from the overall stretch and skew to its own
 INERTIA = 0.002
 
 
 class Alignment(NamedTuple):
     flow: Floats
-    """For each node of a grid over the frame, the x and y from there to the same place in the view, in cells."""
+    """The x and the y, in cells, from each node of a grid over the frame to the same place in the view."""
     fit: float
     """How alike their details then are, up to 1."""
 
 
 def align(frame: View, view: View, place: Place) -> Alignment:
-    steps = sorted(frame.details, reverse=True)
-    nodes = [max(side // NODE_CELLS, 2) for side in frame.details[steps[-1]].shape]
-    flow = np.full((*nodes, 2), (place.x / CELL_PX, place.y / CELL_PX), np.float32)
-    for number, step in enumerate([steps[0]] * RIGID_ROUNDS + steps + [steps[-1]] * (FINEST_ROUNDS - 1)):
+    coarsest, *finer = steps = sorted(frame.details, reverse=True)
+    flow = np.empty((2, *(max(side // NODE_CELLS, 2) for side in frame.details[steps[-1]].shape)), np.float32)
+    flow[0], flow[1] = place.x / CELL_PX, place.y / CELL_PX
+    for step in [coarsest] * THUMBNAIL_ROUNDS + finer:
         detail = frame.details[step]
-        sums = np.empty((*(-(-side // slopes.BLOCK_CELLS) for side in detail.shape), slopes.SUMS), np.int32)
-        slopes.slope_sums(detail, warped(view.details[step], flow, step, detail.shape, BLANK // 2), sums)
-        flow = _improved(flow, sums.astype(np.float32), step, step // steps[-1], rigid=number < RIGID_ROUNDS)
-    product, energy, cells = sums[..., slopes.PRODUCT :].sum(axis=(0, 1)).tolist()
+        sums = np.empty((slopes.SUMS, *(-(-side // slopes.BLOCK_CELLS) for side in detail.shape)), np.int32)
+        slopes.slope_sums(detail, warped(view.details[step], flow, step, UNKNOWN_DETAIL), sums)
+        evidence = _evidence(sums.astype(np.float32), flow, step)
+        flow = _overall(evidence, flow)
+        if step < coarsest:
+            flow += _local(evidence, flow, SMOOTHING_NODES * step / steps[-1])
+    product, energy, cells = sums[slopes.PRODUCT :].sum(axis=(1, 2)).tolist()
     return Alignment(flow, (2 * product + NOISE_ENERGY * cells) / (energy + NOISE_ENERGY * cells + 1))
 
 
-def warped(cells: Cells, flow: Floats, step: int, shape: tuple[int, ...], outside: int = 0) -> Cells:
+def warped(cells: Cells, flow: Floats, step: int, outside: int = 0) -> Cells:
     """`cells` each take `step` of the view's as one."""
-    places = cv2.resize(flow / step, shape[1::-1])
-    return cv2.remap(cells, places, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderValue=(outside,) * 4)
+    x, y = (cv2.resize(each, cells.shape[1::-1]) for each in flow / step)
+    return cv2.remap(cells, x, y, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderValue=(outside,) * 4)
 
 
-def _improved(flow: Floats, sums: Floats, step: int, coarseness: int, *, rigid: bool) -> Floats:
-    xx, _, yy, _, _, product, energy, cells = np.moveaxis(sums, 2, 0)
+def _evidence(sums: Floats, flow: Floats, step: int) -> Floats:
+    """For each node xx, xy, yy, p and q: the pictures ask that [[xx, xy], [xy, yy]] times its flow be (p, q)."""
+    xx, _, yy, _, _, product, energy, cells = sums
     # A block that fits badly, such as one with a flaw, has little say.
-    trust = 1 / (energy - 2 * product + NOISE_ENERGY * cells + SLOPE_ERROR / 16 * (xx + yy) + 1)
-    scales = np.array([1 / 16, 1 / 16, 1 / 16, step / 4, step / 4], np.float32)
-    terms = (sums[..., : slopes.PRODUCT] * trust[..., None] * scales).transpose(2, 0, 1)
-    xx, xy, yy, x_error, y_error = (cv2.resize(t, flow.shape[1::-1], interpolation=cv2.INTER_AREA) for t in terms)
-    x, y = flow[..., 0], flow[..., 1]
-    # Each node asks that [[xx, xy], [xy, yy]] times its flow be this.
-    x_wish, y_wish = x_error + xx * x + xy * y, y_error + xy * x + yy * y
-
-    basis, squares = affine_basis(*x.shape)
-    a, b, c = (np.stack([xx + INERTIA, xy, yy + INERTIA]).reshape(3, -1) @ squares).reshape(3, 3, 3)
-    wishes = np.stack([x_wish + INERTIA * x, y_wish + INERTIA * y]).reshape(2, -1) @ basis
-    affine = np.linalg.solve(np.vstack([np.hstack([a, b]), np.hstack([b, c])]), wishes.ravel())
-    x, y = (affine.reshape(2, 3) @ basis.T).reshape(2, *x.shape).astype(np.float32)
-
-    for blur, least in () if rigid else (WIDE, (NARROW[0] * max(coarseness / 2, 1), NARROW[1])):
-        down, across = blur_matrix(len(x), blur), blur_matrix(x.shape[1], blur)
-        terms = np.stack([xx, xy, yy, x_wish - xx * x - xy * y, y_wish - xy * x - yy * y])
-        a, b, c, x_rest, y_rest = down @ terms @ across.T
-        a, c = a + least, c + least
-        x, y = x + (c * x_rest - b * y_rest) / (a * c - b * b), y + (a * y_rest - b * x_rest) / (a * c - b * b)
-    return np.dstack([x, y])
+    misfit = 16 * (energy - 2 * product + NOISE_ENERGY * cells + 1) + SLOPE_ERROR * (xx + yy)
+    evidence = grids.resized(sums[: slopes.PRODUCT] / misfit, flow.shape[1:])
+    evidence[3:] = 4 * step * evidence[3:] + _times(evidence, flow)
+    return evidence
 
 
-@functools.lru_cache(maxsize=4)
-def affine_basis(rows: int, cols: int) -> tuple[np.ndarray, np.ndarray]:
-    """1, x and y for each node, and their products."""
-    y, x = np.mgrid[:rows, :cols]
-    basis = np.stack([np.ones(x.size), x.ravel() / cols - 0.5, y.ravel() / rows - 0.5], axis=1)
-    return basis, (basis[:, :, None] * basis[:, None]).reshape(-1, 9)
+def _overall(evidence: Floats, flow: Floats) -> Floats:
+    """The one stretch, skew and shift that suits all nodes best."""
+    basis = grids.affine_basis(*flow.shape[1:])
+    inert = evidence[[0, 1, 1, 2]].reshape(4, 1, -1) + np.array([INERTIA, 0, 0, INERTIA])[:, None, None]
+    normal = ((inert * basis.T) @ basis).reshape(2, 2, 3, 3).transpose(0, 2, 1, 3).reshape(6, 6)
+    wishes = (evidence[3:] + INERTIA * flow).reshape(2, -1) @ basis
+    return np.asarray(np.linalg.solve(normal, wishes.ravel()).reshape(2, 3) @ basis.T, np.float32).reshape(flow.shape)
 
 
-@functools.lru_cache(maxsize=32)
-def blur_matrix(size: int, sigma: float) -> Floats:
-    """A Gaussian blur as a matrix, which is the quickest way on so small a grid."""
-    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / sigma) ** 2)
-    weights[weights < 1e-3] = 0
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+def _local(evidence: Floats, flow: Floats, nodes: float) -> Floats:
+    """What each node and its neighbours ask for beyond the flow."""
+    xx, xy, yy, p, q = grids.blurred(np.concatenate([evidence[:3], evidence[3:] - _times(evidence, flow)]), nodes)
+    xx, yy = xx + HALF_EVIDENCE, yy + HALF_EVIDENCE
+    return np.asarray(np.array([yy * p - xy * q, xx * q - xy * p]) / (xx * yy - xy * xy), np.float32)
+
+
+def _times(evidence: Floats, flow: Floats) -> Floats:
+    return np.asarray(evidence[:2] * flow[0] + evidence[1:3] * flow[1], np.float32)

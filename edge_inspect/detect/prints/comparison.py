@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.boxes import SATURATING_SCORE
-from edge_inspect.detect.prints.reference import Part, planes_of
+from edge_inspect.detect.prints.reference import Reference
 from edge_inspect.detect.prints.view import CELL_PX, View
 from edge_inspect.kernels import channel, prints, residuals
 from edge_inspect.kernels.jit import LANES
@@ -42,22 +41,19 @@ class Comparison:
         self._counts = np.zeros((prints.COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
 
     def begin(self, frame: View) -> None:
-        self._frame = planes_of(frame.cells)
-        self._nearest[:], self._counts[:], self.readings[:] = prints.UNSEEN, 0, 0
-        self.readings[:, channel.LIMIT] = self._limits
+        self._frame = frame.planes
+        self._nearest[:], self._counts[:] = prints.UNSEEN, 0
         for cells in self._slits:
             cells[:] = residuals.UNSEEN
-        for _, cells in self.maps:
-            cells[:] = 0
 
-    def add(self, part: Part) -> None:
+    def add(self, reference: Reference) -> None:
+        part = reference.planes_q2, reference.top, reference.left
         prints.count_differences(self._frame, *part, self._counts)
         weights_q13 = ((4 << 13) // (self.usual_q2() + MIN_USUAL_Q2)).astype(np.int16)
         self._residual[:] = BLANK
         prints.keep_nearest(self._frame, *part, weights_q13, self._nearest, self._residual)
         down, across, blocks = self._slits
         residuals.keep_smallest(self._residual, down, across, blocks, self._spare)
-        self._read()
 
     @property
     def peak(self) -> tuple[int, int, int]:
@@ -87,16 +83,17 @@ class Comparison:
         totals, samples = (self._counts * held[:, None]).sum(axis=2), self._counts.sum(axis=2) + CLASS_PRIOR
         return np.asarray((totals + CLASS_PRIOR * medians + samples // 2) // samples)
 
-    def _read(self) -> None:
+    def read(self) -> None:
+        """Bring the maps and the readings up to date."""
         spots, patches, *signed = (cells for _, cells in self.maps)
         prints.zone_means(self._nearest, self._spare, spots, patches, self._scratch)
         pairs = zip(self._slits, signed, strict=True)
         medians = [0, 0, *(residuals.squared_means(*pair, self._spare, self._scratch) for pair in pairs)]
         for (zone, cells), reading, least, median in zip(self.maps, self.readings, self._limits, medians, strict=True):
             limit = min(round(max(least, min(STREAKY_RATIO * median, 16 * least)) / self._sensitivity), INT16_MAX)
-            _, peak, _, (x, y) = cv2.minMaxLoc(cells)
+            peak, y, x = prints.highest(cells)
             reading[[channel.PEAK, channel.LIMIT]] = peak, limit
-            reading[channel.SCORE] = min(int(peak) * channel.THRESHOLD // limit, INT16_MAX)
+            reading[channel.SCORE] = min(peak * channel.THRESHOLD // limit, INT16_MAX)
             reading[[channel.X, channel.Y]] = x * zone.step_x + zone.width // 2, y * zone.step_y + zone.height // 2
 
 

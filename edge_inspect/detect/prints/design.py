@@ -40,12 +40,14 @@ class Design:
         return [Thumbnail(view) for view in self.views]
 
     def stored(self) -> StoredDesign:
-        views = [view.cells.transpose(2, 0, 1).tobytes() for view in self.views]
+        views = [view.planes.tobytes() for view in self.views]
         return StoredDesign(views, self.limits, self.repeat_px, self.added)
 
     @classmethod
     def from_stored(cls, stored: StoredDesign, width: int, height: int) -> Self:
         """Raises ValueError if the views are not of that size."""
-        shape = 4, -(-height // CELL_PX), -(-width // CELL_PX)
-        views = (View(np.frombuffer(view, np.uint8).reshape(shape).transpose(1, 2, 0).copy()) for view in stored.views)
+        views = []
+        for content in stored.views:
+            views.append(view := View(height // CELL_PX, width // CELL_PX))
+            view.planes[:] = np.frombuffer(content, np.uint8).reshape(view.planes.shape)
         return cls(tuple(views), stored.limits, stored.repeat, stored.added)

@@ -10,7 +10,7 @@ from edge_inspect.detect.boxes import find_defects
 from edge_inspect.detect.prints.blindness import blindness
 from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
-from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
+from edge_inspect.detect.prints.matching import BLOCK_PX, DOUBTFUL_SCORE, Matching
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box, Defect, Kind, Reason, Result, Verdict
 from edge_inspect.frames import Pixels
@@ -21,7 +21,8 @@ MAX_UNSEEN_SHARE = 0.1
 TRIMMED_SHARE = 0.12  # of an outermost line. Over MAX_UNSEEN_SHARE, so that a band across the frame trims no side.
 SLIVER_BLOCKS = 3  # an unseen corner that is no deeper than this is trimmed too
 MAX_SEPARATE = 5
-FOLLOWED_PLACES = 6
+FOLLOWED_PLACES = 4
+STEADY_FRAMES, FOLLOWING_DOUBT = 3, 700  # on a running line, time matters more than how good a good frame is
 LOST_SHARE = 0.02  # of the frame: with this much more of it unseen, other views may know it
 
 
@@ -34,7 +35,7 @@ class PrintDetector:
         self.maps, self.readings = self._comparison.maps, self._comparison.readings
         self._near: set[int] = set()
         """The views at and beside the last frame's place."""
-        self._unseen_share = 0.0
+        self._followed, self._unseen_share = 0, 0.0
         self._match(design.views[0])  # loads the kernels, which a black frame would not reach
 
     def inspect(self, frame: Pixels) -> Result:
@@ -44,7 +45,7 @@ class PrintDetector:
         if not reason and score < THRESHOLD and matching.unseen_share > MAX_UNSEEN_SHARE:
             reason = Reason.UNKNOWN_PART
         if reason:
-            return Result(Verdict.BLIND, score if matching.parts else INT16_MAX, (x, y), (), reason, self._whole)
+            return Result(Verdict.BLIND, score if matching.references else INT16_MAX, (x, y), (), reason, self._whole)
         defects = _joined(find_defects(self.maps, self.readings, self._whole)) if score >= THRESHOLD else ()
         verdict = Verdict.DEFECT if defects else Verdict.GOOD
         return Result(verdict, score, (x, y), defects, None, *_compared(matching.unseen, self._whole))
@@ -52,11 +53,12 @@ class PrintDetector:
     def _match(self, frame: View) -> Matching:
         """A defect is reported only once the whole design has been searched for a view that it fits."""
         count = len(self._design.views)
-        matching = Matching(self._design.thumbnails, frame, self._comparison, added=self._design.added)
-        matching.search(self._near)
+        matching = Matching(self._design.thumbnails, frame, self._comparison, self._design.added)
+        matching.search(self._near, FOLLOWING_DOUBT if self._followed >= STEADY_FRAMES else DOUBTFUL_SCORE)
+        self._followed += 1
         if matching.unseen_share > self._unseen_share + LOST_SHARE or self._comparison.peak[0] >= THRESHOLD:
             matching.search(range(count))
-            self._unseen_share = MAX_UNSEEN_SHARE - LOST_SHARE
+            self._followed, self._unseen_share = 0, MAX_UNSEEN_SHARE - LOST_SHARE
         self._unseen_share = min(matching.unseen_share, self._unseen_share)
         if matching.references:
             self._near = {(place.number + i) % count for place in matching.places[:FOLLOWED_PLACES] for i in (-1, 0, 1)}

@@ -2,50 +2,37 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from edge_inspect.detect.prints.aligning import align
-from edge_inspect.detect.prints.lighting import Light, match_light
-from edge_inspect.detect.prints.placing import Place
+from edge_inspect.detect.prints import grids
+from edge_inspect.detect.prints.lighting import Light
 from edge_inspect.detect.prints.view import Floats, View
-from edge_inspect.kernels.planes import Cells
-
-
-class Part(NamedTuple):
-    """The arguments that the kernels take for a reference."""
-
-    planes: Cells
-    gain_q6: int
-    offsets_q2: Cells
-    top: int
-    left: int
+from edge_inspect.kernels.jit import LANES
+from edge_inspect.kernels.planes import CELL_MAX, Cells
+from edge_inspect.kernels.warping import KNOWN, warp
 
 
 class Reference(NamedTuple):
     view: View
-    flow: Floats
-    fit: float
-    light: Light
+    planes_q2: Cells
+    """What should be in a part of the frame, and in one more cell on every side."""
+    top: int
+    left: int
 
     @classmethod
-    def of(cls, frame: View, view: View, place: Place) -> "Reference | None":
-        flow, fit = align(frame, view, place)
-        light = match_light(frame, view, flow)
-        return cls(view, flow, fit, light) if light else None
+    def of(cls, view: View, flow: Floats, light: Light, rows: slice, cols: slice) -> "Reference":
+        width = cols.stop - cols.start + 2
+        planes_q2 = np.empty((KNOWN + 1, rows.stop - rows.start + 2, width + -width % LANES), np.int16)
+        x, y = shift = np.rint(flow.mean(axis=(1, 2)))
+        nodes = np.concatenate([4 * light.offsets, 16 * (flow - shift[:, None, None])])
+        to_cells = grids.interpolation(flow.shape[2], view.shape[1], LANES + 1)[:, LANES + cols.start :]
+        fields = np.rint(np.clip(nodes @ to_cells[:, : planes_q2.shape[2]], -CELL_MAX, CELL_MAX)).astype(np.int16)
+        warp(
+            view.padded, fields, round(2048 * light.gain), (int(y), int(x)), (rows.start - 1, cols.start - 1), planes_q2
+        )
+        return cls(view, planes_q2[..., :width], rows.start, cols.start)
 
-    def part(self, rows: slice, cols: slice) -> Part:
-        """What lies on these cells of the frame."""
-        height, width = self.view.shape
-        flow = cv2.copyMakeBorder(cv2.resize(self.flow, (width, height))[rows, cols], 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        cv2.add(flow, (cols.start - 1, rows.start - 1, 0, 0), flow)
-        cells = cv2.remap(self.view.cells, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)
-        offsets = [cv2.resize(np.rint(each).astype(np.int16), (width, height)) for each in self.light.offsets_q2]
-        offsets_q2 = np.stack([each[rows, cols] for each in offsets])
-        return Part(planes_of(cells), self.light.gain_q6, offsets_q2, rows.start, cols.start)
-
-
-def planes_of(cells: Cells) -> Cells:
-    planes = np.empty((4, *cells.shape[:2]), np.uint8)
-    cv2.split(cells, list(planes))
-    return planes
+    def every(self, step: int, frame_grid: Cells) -> tuple[Cells, Cells]:
+        """Each `step`th cell, and what lies on those in a like grid over the whole frame."""
+        cells = self.planes_q2[:, 1:-1:step, 1:-1:step]
+        return cells, frame_grid[..., self.top // step :, self.left // step :][..., : cells.shape[1], : cells.shape[2]]

@@ -17,6 +17,7 @@ const BLINDNESS = {
   "out of focus": "The picture is out of focus. Check the lens.",
   "no cloth": "There is no cloth in view.",
   "another cloth": "This is another cloth. Choose its fabric, or calibrate.",
+  "unknown part of the design": "Calibration did not see this part of the design. Check the guides, or calibrate again.",
 };
 const BUTTONS = ["#reset", "#begin", "#go-back", "#cancel", "#progress"];
 

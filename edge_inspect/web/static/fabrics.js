@@ -2,8 +2,8 @@
 
 import { $, command, element, explain, get, report, request, tell, write } from "./common.js";
 
-const UPLOAD_MS = 60000;
-const LARGEST_MODEL_BYTES = 8 << 20;
+const UPLOAD_MS = 300000;
+const LARGEST_MODEL_BYTES = 64 << 20;
 const SENSITIVITIES = [0.25, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3, 4];
 
 const fields = $("#calibrate form").elements;

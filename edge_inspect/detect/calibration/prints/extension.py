@@ -34,7 +34,7 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
             "it is so unlike the design that passing it would hide a real defect. If it is good, calibrate again."
         )
     view = View.of(suited(frame, model)).without([*model.excluded, *_others(result.defects, mark)])
-    if design.added >= MAX_ADDED or (len(design.views) + 1) * view.cells.nbytes > MAX_BYTES + ADDED_BYTES:
+    if design.added >= MAX_ADDED or (len(design.views) + 1) * view.planes.nbytes > MAX_BYTES + ADDED_BYTES:
         raise InspectError(
             f"the model already holds {design.added} added frames, and has no more room. Calibrate again."
         )
