@@ -4,13 +4,13 @@ import bisect
 import itertools
 import resource
 import tempfile
-import time
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 from line import MM_PER_PX, inspected
+from speed import compare, plain_opencv
 
 from edge_inspect import Inspector, Model
 from edge_inspect.detect.calibration import Sample, learn
@@ -58,22 +58,14 @@ def roll(metres: int) -> None:
     print(f"{metres} m of clean cloth: {len(false)} warnings, {stops} stops, {blind} frames not healthy")
 
 
-@main.command()
-def speed() -> None:
+@main.command("speed")
+def timing() -> None:
     """Following 1920x1080 colour frames of two repeats, in turn with the plain OpenCV detector."""
-    from speed import Laws
-
     cv2.setNumThreads(1)
     for repeat_px in 2000, 8000:
         inspector, view = Inspector(learnt(FULL_HD, repeat_px)), camera(FULL_HD, repeat_px, seed=2)
-        frames = [view.picture(40_000 + 140.3 * i) for i in range(64)]
-        greys = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames]
-        peer, times = Laws(greys[:1]), []
-        for frame, grey in zip(frames, greys, strict=True):
-            start, _, middle, _ = time.perf_counter(), inspector.inspect(frame), time.perf_counter(), peer.inspect(grey)
-            times.append((middle - start, time.perf_counter() - middle))
-        ours, theirs = 1000 * np.array(times).T
-        print(f"repeat {repeat_px} px: {np.median(ours):.1f} ms, {np.median(ours / theirs):.2f} of OpenCV's time")
+        results = map(inspector.inspect, [view.picture(40_000 + 140.3 * i) for i in range(64)])
+        compare(f"A repeat of {repeat_px} px", results.__next__, plain_opencv(FULL_HD))
 
 
 @main.command()

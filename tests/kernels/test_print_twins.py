@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from edge_inspect.detect.prints.view import UNKNOWN_DETAIL, View
+from edge_inspect.detect.prints.view import UNKNOWN_TONE, View
 from edge_inspect.kernels import prints, residuals, slopes, warping
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import BLANK
@@ -91,7 +91,7 @@ def test_residuals(random, shape):
 @given(randoms, shapes)
 def test_slopes(random, shape):
     first, second = (
-        np.where(random.random(shape) < 0.02, UNKNOWN_DETAIL, drawn(random, -255, 255, shape)).astype(np.int16)
+        np.where(random.random(shape) < 0.02, UNKNOWN_TONE, drawn(random, -255, 255, shape)).astype(np.int16)
         for _ in range(2)
     )
     sums = np.empty((slopes.SUMS, *(-(-side // 4) for side in shape)), np.int32)

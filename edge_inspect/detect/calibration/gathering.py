@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG, DesignContrast
 from edge_inspect.detect.prints.aligning import align
 from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
 from edge_inspect.detect.prints.design import MAX_BYTES
 from edge_inspect.detect.prints.matching import Matching
-from edge_inspect.detect.prints.placing import Thumbnail
+from edge_inspect.detect.prints.placing import Position, Thumbnail
 from edge_inspect.detect.prints.view import View
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.planes import INT16_MAX
@@ -20,19 +18,6 @@ SMALLEST_MOVE, LONGEST_STEP, SLIVER = 1 / 16, 0.6, 0.03
 LINKED_FIT = 0.7
 SPARE_BYTES = 32 << 20  # up to here, a view is kept even if others show the same
 MAX_VIEWS = 400
-
-
-class Position(NamedTuple):
-    """Where a frame lies on the cloth, in widths and heights of the view. Frames of one run overlap in turn."""
-
-    run: int
-    x: float
-    y: float
-
-    def overlap(self, *others: "Position") -> float:
-        """The share of a view that all of them show."""
-        runs, xs, ys = zip(self, *others, strict=True)
-        return float(max(1 - np.ptp(xs), 0) * max(1 - np.ptp(ys), 0)) if len(set(runs)) == 1 else 0
 
 
 class Gathered(NamedTuple):
@@ -90,6 +75,7 @@ class Gathering:
         if latest and position == latest.position:
             return
         self._contrasts += [contrast] if contrast else []
+        thumbnail.position = position
         self._latest = Gathered(name, thumbnail, position)
         if not latest:
             self._keep(self._latest)

@@ -1,6 +1,7 @@
 """What calibration learns of a print."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -8,7 +9,7 @@ import msgspec
 import numpy as np
 
 from edge_inspect.detect.prints.comparison import MIN_LIMITS
-from edge_inspect.detect.prints.placing import Thumbnail
+from edge_inspect.detect.prints.placing import Position, Thumbnail
 from edge_inspect.detect.prints.view import CELL_PX, View
 
 MAX_BYTES = 80 << 20  # of views
@@ -19,29 +20,34 @@ _Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT)]
 
 class StoredDesign(msgspec.Struct):
     views: Annotated[list[bytes], msgspec.Meta(min_length=1)]
+    positions: list[Position]
     limits: Annotated[tuple[_Limit, ...], msgspec.Meta(min_length=len(MIN_LIMITS), max_length=len(MIN_LIMITS))]
     repeat: Annotated[float, msgspec.Meta(gt=0)] | None
-    added: Annotated[int, msgspec.Meta(ge=0)]
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     views: tuple[View, ...]
     """Good cloth, in the order in which it passed."""
+    positions: tuple[Position, ...]
+    """One for each view of the calibration."""
     limits: tuple[int, ...]
     """Each map's threshold."""
     repeat_px: float | None = None
     """Along the travel. None unless calibration saw the design come round again."""
-    added: int = 0
-    """How many of the last views were added after the calibration."""
+
+    @property
+    def added(self) -> int:
+        """How many of the last views were taught as good cloth after the calibration."""
+        return len(self.views) - len(self.positions)
 
     @functools.cached_property
     def thumbnails(self) -> list[Thumbnail]:
-        return [Thumbnail(view) for view in self.views]
+        return [Thumbnail(*pair) for pair in itertools.zip_longest(self.views, self.positions)]
 
     def stored(self) -> StoredDesign:
         views = [view.planes.tobytes() for view in self.views]
-        return StoredDesign(views, self.limits, self.repeat_px, self.added)
+        return StoredDesign(views, list(self.positions), self.limits, self.repeat_px)
 
     @classmethod
     def from_stored(cls, stored: StoredDesign, width: int, height: int) -> Self:
@@ -50,4 +56,4 @@ class Design:
         for content in stored.views:
             views.append(view := View(height // CELL_PX, width // CELL_PX))
             view.planes[:] = np.frombuffer(content, np.uint8).reshape(view.planes.shape)
-        return cls(tuple(views), stored.limits, stored.repeat, stored.added)
+        return cls(tuple(views), tuple(stored.positions[: len(views)]), stored.limits, stored.repeat)

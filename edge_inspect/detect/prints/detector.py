@@ -10,7 +10,7 @@ from edge_inspect.detect.boxes import find_defects
 from edge_inspect.detect.prints.blindness import blindness
 from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
-from edge_inspect.detect.prints.matching import BLOCK_PX, DOUBTFUL_SCORE, Matching
+from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box, Defect, Kind, Reason, Result, Verdict
 from edge_inspect.frames import Pixels
@@ -52,16 +52,22 @@ class PrintDetector:
 
     def _match(self, frame: View) -> Matching:
         """A defect is reported only once the whole design has been searched for a view that it fits."""
-        count = len(self._design.views)
-        matching = Matching(self._design.thumbnails, frame, self._comparison, self._design.added)
-        matching.search(self._near, FOLLOWING_DOUBT if self._followed >= STEADY_FRAMES else DOUBTFUL_SCORE)
-        self._followed += 1
-        if matching.unseen_share > self._unseen_share + LOST_SHARE or self._comparison.peak[0] >= THRESHOLD:
+        design, count = self._design, len(self._design.views)
+        matching = Matching(design.thumbnails, frame, self._comparison, design.added)
+        following = self._followed >= STEADY_FRAMES
+        if following:
+            matching.search(self._near, FOLLOWING_DOUBT)
+        if (
+            not following
+            or matching.unseen_share > self._unseen_share + LOST_SHARE
+            or self._comparison.peak[0] >= THRESHOLD
+        ):
             matching.search(range(count))
-            self._followed, self._unseen_share = 0, MAX_UNSEEN_SHARE - LOST_SHARE
+            self._unseen_share = MAX_UNSEEN_SHARE - LOST_SHARE
         self._unseen_share = min(matching.unseen_share, self._unseen_share)
-        if matching.references:
-            self._near = {(place.number + i) % count for place in matching.places[:FOLLOWED_PLACES] for i in (-1, 0, 1)}
+        best = [place.number for place in matching.places[:FOLLOWED_PLACES]]
+        self._followed = self._followed + 1 if best and best[0] in self._near else 0
+        self._near = {(number + step) % count for number in best for step in (-1, 0, 1)}
         return matching
 
 

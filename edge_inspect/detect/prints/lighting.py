@@ -14,7 +14,7 @@ FLAT_VARIANCE = 25  # a tone that varies less than this says little of the gain
 OUTLIER_RATIO, FITTING_ROUNDS = 3, 2
 MIN_NODES = 4
 MAX_SLOW_LEVELS = 14  # about 15%: what changes slowly by more than this is a stain
-SLOW_TONE_NODES, SLOW_HUE_NODES = 3, 0.8  # threads beat against a colour sensor, which makes narrow bands of hue
+SLOW_TONE_NODES, SLOW_HUE_NODES = 3, 0.5  # threads beat against a colour sensor, which makes narrow bands of hue
 _LEVEL_FIRST = np.diag([0, 0.05, 0.05])  # a narrow overlap says little of the slope across it
 
 
@@ -28,7 +28,7 @@ class Light(NamedTuple):
 
 def match_light(frame: View, view: View, flow: Floats) -> Light | None:
     """None if they have too little in common."""
-    pair = np.dstack([frame.small, warped(view.small, flow, 4 * min(frame.tones))]).transpose(2, 0, 1)
+    pair = np.dstack([frame.small, warped(view.small, flow, 2 * min(frame.tones))]).transpose(2, 0, 1)
     known = np.minimum(pair[KNOWN], pair[-1]) == 255
     means = grids.resized((pair * known).astype(np.float32, order="C"), flow.shape[1:])
     shares = means[KNOWN] / 255

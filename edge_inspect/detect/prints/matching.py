@@ -1,6 +1,6 @@
 """Choosing the views that a frame is compared with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -42,10 +42,7 @@ class Matching:
         """For each block, the views that it was compared with."""
         self.fits_when_small = False
         """The thumbnail is surely this design's, in its hues, whether or not the details are."""
-        self._views, self._first_added, self._needed_fit = views, len(views) - added, MIN_FIT
-        self._placed: set[int] = set()
-        self._tried: set[int] = set()
-        comparison.begin(frame)
+        self._views, self._first_added = views, len(views) - added
 
     @property
     def unseen(self) -> NDArray[np.bool_]:
@@ -56,38 +53,49 @@ class Matching:
         return int(np.count_nonzero(self.unseen)) / max(int(np.count_nonzero(self.wanted)), 1)
 
     def search(self, numbers: Iterable[int], doubtful_score: int = DOUBTFUL_SCORE) -> None:
-        """Among these views too."""
-        new = {*numbers} - self._placed
-        self._placed |= new
-        places = sorted(self.places + self.thumbnail.places((n, self._views[n]) for n in new), reverse=True)
+        """Judge the frame afresh, by these views."""
+        self.comparison.begin(self.frame)
+        self.references, self.opinions[:], self._placed, self._needed_fit = [], 0, {*numbers}, MIN_FIT
+        self._tried: set[Place] = set()
+        self._used: list[Place] = []
+        places = self.thumbnail.places((number, self._views[number]) for number in self._placed)
         self.places = [p for p in places if p.likeness >= max(MIN_LIKENESS, LIKENESS_SHARE * places[0].likeness)]
-        last, unseen = len(self._tried) + MAX_TRIED, self.unseen
-        for place in self.places:
-            if len(self._tried) < last and self._compare(place, unseen):
+        unseen = self.unseen
+        for place in self._candidates():
+            if self._compare(place, unseen):
                 unseen = self.unseen
         self.comparison.read()
-        last, doubtful = len(self._tried) + MAX_TRIED, self.comparison.above(doubtful_score, BLOCK_PX)
-        for place in self.places:
-            added = place.number >= self._first_added
-            if (added or len(self._tried) < last) and self._compare(
-                place, doubtful & (added | (self.opinions < OPINIONS))
+        doubtful = self.comparison.above(doubtful_score, BLOCK_PX)
+        for place in self._candidates():
+            if self._compare(
+                place, doubtful & (self.opinions < OPINIONS if place.number < self._first_added else True)
             ):
                 self.comparison.read()
                 doubtful = self.comparison.above(doubtful_score, BLOCK_PX)
+
+    def _candidates(self) -> Iterator[Place]:
+        """After the likely places come those beside the views in use. A bare stretch of the design has no others."""
+        last = len(self._tried) + MAX_TRIED
+        yield from (place for place in self.places if len(self._tried) < last or place.number >= self._first_added)
+        for used in list(self._used):
+            for number in {used.number - 1, used.number + 1} & self._placed:
+                if place := self._views[used.number].carried(used, number, self._views[number]):
+                    yield place
 
     def _compare(self, place: Place, blocks: NDArray[np.bool_]) -> bool:
         """Returns whether the view was of use for any of the blocks."""
         view, cell_px = self._views[place.number].view, self.thumbnail.cell_px
         footprint = place.footprint(CELL_PX * view.shape[1], CELL_PX * view.shape[0])
-        if place.number in self._tried or not blocks[spans(footprint.grown(-cell_px), BLOCK_PX)].any():
+        known = place in self._tried or any(place.number == used.number for used in self._used)
+        if known or not blocks[spans(footprint.grown(-cell_px), BLOCK_PX)].any():
             return False
-        self._tried.add(place.number)
+        self._tried.add(place)
         flow, fit = align(self.frame, view, place)
         light = match_light(self.frame, view, flow)
         if not light or light.hue_change > MAX_HUE_CHANGE:
             return False
         self.fits_when_small |= place.likeness > SURE_LIKENESS
-        if fit < self._needed_fit:
+        if place.likeness and fit < self._needed_fit:
             return False
         if not self.references:
             self._needed_fit = max(MIN_FIT, FIT_SHARE * fit)
@@ -96,6 +104,7 @@ class Matching:
         part = _around(rows.start + y, height, view.shape[0]), _around(cols.start + x, width, view.shape[1])
         reference = Reference.of(view, flow, light, *part)
         self.references.append(reference)
+        self._used.append(place)
         self.comparison.add(reference)
         cells, opinions = reference.every(BLOCK_CELLS, self.opinions)
         opinions += cells[KNOWN] > 0

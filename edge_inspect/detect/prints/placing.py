@@ -9,17 +9,31 @@ import numpy as np
 
 from edge_inspect.detect.prints.view import CELL_PX, Floats, View
 from edge_inspect.detect.result import Box
-from edge_inspect.kernels.slopes import LOWEST
+from edge_inspect.kernels.planes import Cells
 
+LIGHT_WINDOW = 9, 9  # cells, at any size. Slower change than this may be the lamp's.
 MIN_OVERLAP = 0.2
 NOISE_ENERGY = 2  # of a thumbnail's cell on bare cloth, in levels squared
 FLAT_LIKENESS = 0.65  # of two parts with no design in them: they may be the same place, but a motif is better proof
 OVERLAP_POWER = 0.15  # a small overlap fits more easily by chance
 
 
+class Position(NamedTuple):
+    """Where a frame lies on the cloth, in widths and heights of the view. Frames of one run overlap in turn."""
+
+    run: int
+    x: float
+    y: float
+
+    def overlap(self, *others: "Position") -> float:
+        """The share of a view that all of them show."""
+        runs, xs, ys = zip(self, *others, strict=True)
+        return float(max(1 - np.ptp(xs), 0) * max(1 - np.ptp(ys), 0)) if len(set(runs)) == 1 else 0
+
+
 class Place(NamedTuple):
     likeness: float
-    """Up to 1."""
+    """Up to 1. It is 0 for a place that follows from another."""
     number: int
     """The view's."""
     x: int
@@ -32,9 +46,11 @@ class Place(NamedTuple):
 
 
 class Thumbnail:
-    def __init__(self, view: View) -> None:
-        step = max(view.details)
-        detail = np.where(view.details[step] < LOWEST, 0, view.details[step]).astype(np.float32)
+    """A good view may know its `position`."""
+
+    def __init__(self, view: View, position: Position | None = None) -> None:
+        self.position, step = position, max(view.tones)
+        detail = detail_of(view.tones[step]) * (view.known_tones[step] >= 0).astype(np.float32)
         self.view, self.cell_px, self.energy = view, step * CELL_PX, float(np.mean(detail**2))
         self._spectrum = _spectrum(detail)
         everywhere, overlaps = _overlaps(detail.shape)
@@ -43,6 +59,14 @@ class Thumbnail:
         self._as_view = np.maximum(energies, 1) ** np.float32(-0.5)
         self._flat = FLAT_LIKENESS * NOISE_ENERGY * overlaps
         self._allowed = overlaps >= MIN_OVERLAP * detail.size
+
+    def carried(self, place: Place, number: int, other: "Thumbnail") -> Place | None:
+        """Where a frame that has a place in this view lies in another, if both are of one run."""
+        if not (self.position and other.position and self.position.overlap(other.position)):
+            return None
+        height, width = (CELL_PX * side for side in self.view.shape)
+        x, y = (self.position.x - other.position.x) * width, (self.position.y - other.position.y) * height
+        return Place(0, number, place.x + round(x), place.y + round(y))
 
     def places(self, others: Iterable[tuple[int, "Thumbnail"]]) -> list[Place]:
         """This frame's best place in each of some numbered views. The likeliest is first."""
@@ -56,6 +80,11 @@ class Thumbnail:
             x, y = (x + cols // 2) % cols - cols // 2, (y + rows // 2) % rows - rows // 2
             places.append(Place(likeness, number, x * self.cell_px, y * self.cell_px))
         return sorted(places, reverse=True)
+
+
+def detail_of(tone: Cells) -> Cells:
+    """A uint8 tone less its surroundings, as int16."""
+    return cv2.subtract(tone, cv2.blur(tone, LIGHT_WINDOW), dtype=cv2.CV_16S)
 
 
 def _spectrum(cells: Floats) -> Floats:

@@ -22,8 +22,7 @@ NO_HUE, WHITE = 128, 253
 ALIGNED_CELLS = 40_000  # at most. Cloth stretches smoothly, so a large frame is aligned at a smaller size.
 THUMBNAIL_CELLS = 3000  # at most. A few degrees of skew then move its corners by about one cell.
 MIN_THUMBNAIL_SIDE = 8
-LIGHT_CELLS = 9  # at each size, slower change than this may be the lamp's
-UNKNOWN_DETAIL = BLANK // 2
+UNKNOWN_TONE = BLANK // 2  # so low that it outweighs its neighbours in a warp
 
 _LOGS = np.rint(LEVELS_PER_E * np.log1p(np.arange(256) / FLOOR)).astype(np.uint8)
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, 0], [-1 / 2, 0, 1 / 2, NO_HUE], [-1 / 4, 1 / 2, -1 / 4, NO_HUE]])
@@ -80,7 +79,7 @@ class View:
     @functools.cached_property
     def tones(self) -> dict[int, Pixels]:
         """From the size at which it is aligned down to the thumbnail, each by how many cells it takes as one."""
-        tone, step, tones = self.planes[0], 1, {}
+        tone, step, tones = np.asarray(cv2.pyrDown(self.planes[0]), np.uint8), 2, {}  # threads would mislead it
         while tone.size > THUMBNAIL_CELLS and min(tone.shape) >= 2 * MIN_THUMBNAIL_SIDE:
             if tone.size <= ALIGNED_CELLS:
                 tones[step] = tone
@@ -88,21 +87,18 @@ class View:
         return tones | {step: tone}
 
     @functools.cached_property
-    def details(self) -> dict[int, Cells]:
-        """The tones less their surroundings, as int16."""
-        details, edge = {}, LIGHT_CELLS // 2
-        for step, tone in self.tones.items():
-            details[step] = detail = cv2.subtract(tone, cv2.blur(tone, (LIGHT_CELLS, LIGHT_CELLS)), dtype=cv2.CV_16S)
-            detail[self.planes[KNOWN, ::step, ::step] == 0] = UNKNOWN_DETAIL
-            if step < max(self.tones):  # near the border, the surroundings are a guess
-                detail[:edge] = detail[-edge:] = detail[:, :edge] = detail[:, -edge:] = UNKNOWN_DETAIL
-        return details
+    def known_tones(self) -> dict[int, Cells]:
+        """The same as int16, with UNKNOWN_TONE in its places."""
+        return {
+            step: np.where(self.planes[KNOWN, ::step, ::step] > 0, tone, np.int16(UNKNOWN_TONE))
+            for step, tone in self.tones.items()
+        }
 
     @functools.cached_property
     def small(self) -> Pixels:
-        """As (rows, columns, planes), at a quarter of the size at which it is aligned."""
+        """As (rows, columns, planes), at half the size at which it is aligned."""
         planes = list(self.planes)
-        for _ in range(min(self.tones).bit_length() + 1):
+        for _ in range(min(self.tones).bit_length()):
             planes = [_halved(plane) for plane in planes]
         return np.asarray(cv2.merge(planes))
 

@@ -27,7 +27,7 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
     if result.reason not in (None, Reason.UNKNOWN_PART):
         raise InspectError("the frame does not show the cloth well. Fix the light or the focus.")
     # Against the first calibration, so that many small steps cannot add up to a large one.
-    first = replace(design, views=design.views[: len(design.views) - design.added], added=0)
+    first = replace(design, views=design.views[: len(design.positions)])
     before = Inspector(replace(model, design=first)).inspect(frame).defects
     if any(defect.score > MAX_SCORE for defect in before if not mark or _box(defect).overlaps(mark)):
         raise InspectError(
@@ -38,7 +38,7 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
         raise InspectError(
             f"the model already holds {design.added} added frames, and has no more room. Calibrate again."
         )
-    return replace(model, design=replace(design, views=(*design.views, view), added=design.added + 1))
+    return replace(model, design=replace(design, views=(*design.views, view)))
 
 
 def _others(defects: Sequence[Defect], mark: Box | None) -> list[Box]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_inspect.detect.boxes import find_defects
-from edge_inspect.detect.calibration.gathering import Gathered, Position
+from edge_inspect.detect.boxes import LARGEST_SPOT_PX, find_defects
+from edge_inspect.detect.calibration.gathering import Gathered
 from edge_inspect.detect.calibration.planting import Planting
 from edge_inspect.detect.calibration.prints.held_out import HeldOut
 from edge_inspect.detect.calibration.prints.repeat import repeat_px
@@ -16,6 +16,7 @@ from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
 from edge_inspect.detect.prints.design import MAX_LIMIT, Design
+from edge_inspect.detect.prints.placing import Position
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
@@ -25,7 +26,7 @@ MIN_FAIR_VIEWS = 3
 MARGIN = 2  # times the median peak of good views
 CLEAR_SCORE = 1500
 FLAW_MARGIN_PX = 8
-MAX_FLAWED_SHARE = 0.25  # of a view. With more, the others only look like its place.
+MAX_FLAWED_SHARE = 0.25  # of a view. With more, it is not the same place.
 PLANTED_FRAMES = 8
 
 
@@ -39,8 +40,9 @@ def learn_print(draft: Model, sample: Sample) -> Calibration:
         )
     gathered = gathering.views
     views = tuple(each.thumbnail.view.without(draft.excluded) for each in gathered)
-    design = Design(views, MIN_LIMITS, repeat_px(gathered))
-    design = replace(design, limits=_limits(design, gathered))
+    design = Design(views, tuple(each.position for each in gathered), MIN_LIMITS, repeat_px(gathered))
+    if design.repeat_px:  # otherwise, the other views may only look like the same place
+        design = replace(design, limits=_limits(design, gathered))
     flaws = _flaws(design, gathered, Box(0, 0, draft.width, draft.height))
     design = replace(design, views=tuple(view.without(boxes) for view, boxes in zip(views, flaws, strict=True)))
     left_out = [
@@ -69,7 +71,10 @@ def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
 
 
 def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tuple[Box, ...]]:
-    """For each view, where it is unlike every other repeat. It takes two of those to outvote it."""
+    """For each view, where it is unlike every other repeat. It takes two of those to outvote it.
+
+    Unless the repeat is known, the others may show a like motif in other surroundings. Then only a lone speck counts.
+    """
     comparison, flaws = Comparison(design.views[0].shape, design.limits), []
     for view, each in zip(design.views, gathered, strict=True):
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, each.position))
@@ -77,9 +82,15 @@ def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tup
         found = find_defects(comparison.maps, comparison.readings, whole)
         boxes = [Box(it.x, it.y, it.width, it.height) for it in found if it.score >= CLEAR_SCORE]
         boxes = [box.grown(FLAW_MARGIN_PX) for box in boxes if held_out.opinions(box) >= 2]
+        lone = len(found) == len(boxes) == 1 and _is_speck(boxes[0], whole)
         few = sum(box.width * box.height for box in boxes) < MAX_FLAWED_SHARE * whole.width * whole.height
-        flaws.append(tuple(boxes) if few else ())
+        flaws.append(tuple(boxes) if lone or (few and design.repeat_px) else ())
     return flaws
+
+
+def _is_speck(box: Box, whole: Box) -> bool:
+    inside = min(box.x, box.y, whole.width - box.x - box.width, whole.height - box.y - box.height) > 0
+    return inside and max(box.width, box.height) <= LARGEST_SPOT_PX
 
 
 def _detection_limits(design: Design, excluded: Sequence[Box], sample: Sample) -> DetectionLimits | None:
