@@ -2,8 +2,11 @@
 
 import bisect
 import itertools
-import resource
+import re
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import click
@@ -69,15 +72,27 @@ def timing() -> None:
 
 
 @main.command()
-@click.argument("model", type=click.Path(path_type=Path), default=Path(tempfile.gettempdir(), "long-print.model"))
-def memory(model: Path) -> None:
-    """At 1920x1080, with a repeat of 2 m at 0.25 mm a pixel. The first run calibrates, and the next inspects."""
-    if model.exists():
-        view = camera(FULL_HD, 8000, seed=2)
-        inspected(Model.load(model), map(view.picture, range(0, 20_000, 200)))
-    else:
-        learnt(FULL_HD, 8000).save(model)
-    print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB at most, with the simulated cloth")
+def memory() -> None:
+    """The commands on a 1920x1080 video of a 2 m repeat, at 0.25 mm a pixel."""
+    with tempfile.TemporaryDirectory() as folder:
+        video, model, view = f"{folder}/roll.avi", f"{folder}/print.model", camera(FULL_HD, 8000, seed=1)
+        writer = cv2.VideoWriter(video, cv2.VideoWriter.fourcc(*"MJPG"), 30, FULL_HD)
+        for position in range(0, 25_000, 290):
+            writer.write(view.picture(position))
+        writer.release()
+        for arguments in ["calibrate", video, "-o", model], ["run", model, video]:
+            print(f"{arguments[0]}: {_peak_mb([sys.executable, '-m', 'edge_inspect', *arguments])} MB at most")
+        print(f"The model has {Path(model).stat().st_size / 1e6:.0f} MB.")
+
+
+def _peak_mb(command: list[str]) -> int:
+    peak = 0
+    with subprocess.Popen(command) as child:
+        while child.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
+            peak = int(found[1]) // 1000 if found else peak
+            time.sleep(0.05)
+    return peak
 
 
 if __name__ == "__main__":

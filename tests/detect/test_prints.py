@@ -174,7 +174,7 @@ def test_sensitivity_multiplies_the_score(print_model):
 
 
 def test_good_cloth_is_learnt_at_its_place_alone(print_model, inspector):
-    frame = stained(stained(good(), 80, 60), 240, 180)
+    frame = stained(stained(good(), 100, 100), 240, 100)
     first, second = (Box(it.x, it.y, it.width, it.height) for it in inspector.inspect(frame).defects)
     (left,) = Inspector(extend_mark(print_model, frame, first)).inspect(frame).defects
     assert second.overlaps(Box(left.x, left.y, left.width, left.height))

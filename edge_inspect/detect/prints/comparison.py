@@ -22,6 +22,7 @@ STREAKY_RATIO = 100  # a line or a shade must also stand this far above its map'
 DIFFERENCE_BINS = 128
 OUTLYING_RATIO = 4  # of the median difference: a flaw counts as no more, so that it cannot make itself usual
 CLASS_PRIOR = 32  # a class of tone with fewer samples than this follows the others
+DARKER_NOISE_Q4 = np.array([16, 23, 33, 46, 66, 94, 135, 192])  # the logarithm magnifies it in each darker class
 MIN_USUAL_Q2 = 4  # rounding and compression reach this
 
 
@@ -81,7 +82,9 @@ class Comparison:
         medians = (2 * below < below[:, -1:]).sum(axis=1)[:, None]
         held = np.minimum(np.arange(DIFFERENCE_BINS), OUTLYING_RATIO * medians + MIN_USUAL_Q2)
         totals, samples = (self._counts * held[:, None]).sum(axis=2), self._counts.sum(axis=2) + CLASS_PRIOR
-        return np.asarray((totals + CLASS_PRIOR * medians + samples // 2) // samples)
+        darker = np.maximum(samples[0].argmax() - np.arange(prints.TONE_CLASSES), 0)
+        priors = CLASS_PRIOR * np.maximum(medians, 1) * DARKER_NOISE_Q4[darker] >> 4
+        return np.asarray((totals + priors + samples // 2) // samples)
 
     def read(self) -> None:
         """Bring the maps and the readings up to date."""

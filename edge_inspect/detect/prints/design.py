@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import zlib
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -12,7 +13,7 @@ from edge_inspect.detect.prints.comparison import MIN_LIMITS
 from edge_inspect.detect.prints.placing import Position, Thumbnail
 from edge_inspect.detect.prints.view import CELL_PX, View
 
-MAX_BYTES = 80 << 20  # of views
+MAX_BYTES, ADDED_BYTES = 64 << 20, 32 << 20  # of views, from the calibration and after it
 MAX_LIMIT = 1000
 
 _Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT)]
@@ -46,7 +47,8 @@ class Design:
         return [Thumbnail(*pair) for pair in itertools.zip_longest(self.views, self.positions)]
 
     def stored(self) -> StoredDesign:
-        views = [view.planes.tobytes() for view in self.views]
+        """Each view is packed by itself, so that saving and loading need no second copy of them all."""
+        views = [zlib.compress(np.diff(view.planes, prepend=np.uint8(0)).tobytes(), 1) for view in self.views]
         return StoredDesign(views, list(self.positions), self.limits, self.repeat_px)
 
     @classmethod
@@ -55,5 +57,11 @@ class Design:
         views = []
         for content in stored.views:
             views.append(view := View(height // CELL_PX, width // CELL_PX))
-            view.planes[:] = np.frombuffer(content, np.uint8).reshape(view.planes.shape)
+            if len(stored.views) * view.planes.nbytes > 2 * (MAX_BYTES + ADDED_BYTES):
+                raise ValueError("too many views")
+            try:
+                steps = zlib.decompressobj().decompress(content, view.planes.nbytes)
+            except zlib.error as error:
+                raise ValueError(error) from error
+            np.cumsum(np.frombuffer(steps, np.uint8).reshape(view.planes.shape), 2, np.uint8, view.planes)
         return cls(tuple(views), tuple(stored.positions[: len(views)]), stored.limits, stored.repeat)

@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 CELL_PX = 2
 FLOOR = 16  # grey levels. It quietens the noise of dark pixels.
 LEVELS_PER_E = 255 / np.log1p(255 / FLOOR)  # so one level is a change of about 1%
-THREAD_BLUR_CELLS = 0.55  # or threads would beat against the cells
+BLUR_CELLS = 0.55, 1.5, 1.5  # or threads would beat against the cells. Cameras and compression spoil the finest hue.
 NO_HUE, WHITE = 128, 253
 ALIGNED_CELLS = 40_000  # at most. Cloth stretches smoothly, so a large frame is aligned at a smaller size.
 THUMBNAIL_CELLS = 3000  # at most. A few degrees of skew then move its corners by about one cell.
@@ -45,7 +45,8 @@ class View:
             cv2.split(cv2.transform(logs, _OPPONENTS), list(view.planes[:KNOWN]))
         else:
             view.planes[0], view.planes[1:KNOWN] = logs, NO_HUE
-        cv2.GaussianBlur(view.planes[0].copy(), (3, 3), THREAD_BLUR_CELLS, view.planes[0])
+        for plane, blur in zip(view.planes, BLUR_CELLS, strict=False):
+            cv2.GaussianBlur(plane.copy(), (3, 3), blur, plane)
         view.planes[KNOWN] = 255
         return view
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from edge_inspect.detect.inspector import Inspector, suited
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.prints.design import MAX_BYTES
+from edge_inspect.detect.prints.design import ADDED_BYTES, MAX_BYTES
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box, Defect, Reason
 from edge_inspect.errors import InspectError
@@ -13,7 +13,6 @@ from edge_inspect.frames import Pixels
 
 MAX_SCORE = 5000  # at sensitivity 1: what scores more is no variation of this print
 MAX_ADDED = 32
-ADDED_BYTES = 32 << 20
 FLAW_MARGIN_PX = 16
 
 
