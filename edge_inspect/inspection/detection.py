@@ -1,15 +1,18 @@
 """One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from edge_inspect.core.units import Span, middle, size
-from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.core.units import Span, apart, middle, size
+from edge_inspect.detect.result import Defect, Kind
+from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
 BORDER_PX = 16  # the detector is less sure this near to the frame's edge
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
+MIN_LINE_PX, MIN_LINE_RATIO = 40, 2
+OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
 _TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
 
 
@@ -21,14 +24,13 @@ class Detection:
     inside: Span
     """Along the view."""
     across: Span
+    shaded: bool = False
+    """It may be what is left of a shadow or a band."""
+    surroundings: Surroundings | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, frame: int, defect: Defect, view: View) -> Self:
-        return cls(frame, defect, view, *view.spans(Box(defect.x, defect.y, defect.width, defect.height)))
-
-    @property
-    def box(self) -> Box:
-        return Box(self.defect.x, self.defect.y, self.defect.width, self.defect.height)
+    def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False) -> Self:
+        return cls(frame, defect, view, *view.spans(defect.box), shaded)
 
     @property
     def along(self) -> Span:
@@ -47,6 +49,23 @@ class Detection:
     def compact(self) -> bool:
         return size(self.inside) < self.view.length / 2
 
+    @property
+    def lengthwise(self) -> bool:
+        """A line or band along the travel. Its box lags and jumps, and so need not show that it moves."""
+        return not self.compact or size(self.inside) >= max(MIN_LINE_PX, MIN_LINE_RATIO * size(self.across))
+
+    @property
+    def outlined(self) -> bool:
+        """The box's ends are the mark's own."""
+        return self.compact and (not self.lengthwise or (self.whole and self.defect.score >= OUTLINED_SCORE))
+
+    @property
+    def sharp(self) -> bool:
+        """The box gives the mark's place to within a cell."""
+        return (
+            self.whole and self.defect.kind == Kind.SPOT and self.defect.score >= OUTLINED_SCORE and not self.lengthwise
+        )
+
     def is_where(self, other: "Detection") -> bool:
         """Whether the two are at the same place in the picture."""
         pairs = (self.inside, other.inside), (self.across, other.across)
@@ -55,8 +74,12 @@ class Detection:
     def moved_with_cloth(self, earlier: "Detection") -> bool:
         """Whether it kept nearer to the cloth than to the picture. If the frame cuts one end off, the other tells."""
         travel = abs(self.view.position - earlier.view.position)
-        if not self.compact and not earlier.compact:
-            return True
         if self.whole and earlier.whole:
             return abs(middle(self.along) - middle(earlier.along)) < travel / 2
         return any(abs(now - then) < travel / 2 for now, then in zip(self.along, earlier.along, strict=True))
+
+
+def shows(view: View, along: Span) -> bool:
+    """Whether a view gives a fair look at a place on the cloth."""
+    inner = view.position + BORDER_PX, view.position + view.length - BORDER_PX
+    return -apart(along, inner) >= min(size(along), view.length / 2) - 1

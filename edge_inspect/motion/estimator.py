@@ -17,6 +17,7 @@ TOO_FAR_TO_MATCH = 0.65  # a longer step explains why two frames do not match
 STRAYED_BANDS = 0.25  # of the cloth's width
 
 FADING_CLARITY = 1.5  # a weaker match may be a pattern that fits other cloth by chance
+FALSE_STEP_PX = 14  # a codec that copies the wrong threads takes them from nearer than this
 COASTED_FRAMES = 3  # a hand or a fold hides the bands for about this long
 STEADY_S = 2  # frames that a stream sends in a burst give a false speed, but not for this long
 SPEED_SMOOTHING_S = 0.3
@@ -101,7 +102,7 @@ class MotionEstimator:
             return
         self._steady_s = self._steady_s + elapsed_s if elapsed_s < BRIEF_S else 0
         self._mean_speed += (self._speed - self._mean_speed) * min(elapsed_s / SPEED_SMOOTHING_S, 1)
-        self._paced |= bool(observation.marks)
+        self._paced |= abs(self._mark_shift(observation) or 0) >= PRECISE_STEP_PX
 
     def _judge_link(self, seen: Spectrum, observation: Observation) -> None:
         if self._chain == self._trusted_chain:
@@ -159,6 +160,11 @@ class MotionEstimator:
                 self.streak = 0
         needed = 1 if self._misses < COASTED_FRAMES and elapsed_s < BRIEF_S else FADING_CLARITY
         was_standing = not self._misses and elapsed_s < BRIEF_S and abs(self._speed * elapsed_s) < PRECISE_STEP_PX
+        step = self._speed * elapsed_s
+        if observation.compression and observation.cloth and elapsed_s < BRIEF_S and abs(step) >= FALSE_STEP_PX:
+            for key in keys:
+                if key and (match := seen.near(key.spectrum, self.position + step - key.position)):
+                    return key, match
         for key in keys:
             if key and (match := seen.since(key.spectrum, was_standing=was_standing)) and match.clarity >= needed:
                 return key, match
@@ -172,11 +178,8 @@ class MotionEstimator:
         return abs(self.position - judged.position) < KEY_REACH * seen.length_px
 
     def _follow_mark(self, observation: Observation, seen: Spectrum, elapsed_s: float, min_px: float) -> bool:
-        before = self._observations[0]
-        if not (before and self._last and observation.cloth) or observation.after_outage:
-            return False
-        expected = mark_shift(before.marks, observation.marks, self.along_x, observation.cloth)
-        if expected is None or abs(expected) < min_px:
+        expected = self._mark_shift(observation)
+        if not self._last or expected is None or abs(expected) < min_px:
             return False
         if (step := self._weave_shift(observation, expected, ALIKE)) is None or abs(step) < min_px:
             return False
@@ -184,6 +187,12 @@ class MotionEstimator:
         self.streak, self._misses = self.streak + 1, 0
         self._key = self._keyed(seen, observation)
         return True
+
+    def _mark_shift(self, observation: Observation) -> float | None:
+        before = self._observations[0]
+        if not (before and observation.cloth and observation.marks) or observation.after_outage:
+            return None
+        return mark_shift(before.marks, observation.marks, self.along_x, observation.cloth)
 
     def _weave_shift(self, observation: Observation, expected: float, min_likeness: float) -> int | None:
         before = self._observations[0]

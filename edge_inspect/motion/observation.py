@@ -8,7 +8,7 @@ from typing import NamedTuple
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.units import Span
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Compression, Pixels
 
 BRIEF_S = 0.5  # a machine's speed changes little in this time
 
@@ -28,6 +28,10 @@ class Observation(NamedTuple):
     """For how long, in all, the station has not let the machine run."""
     after_outage: bool = False
     """The camera has failed since the last frame that was judged."""
+    excluded: Sequence[Box] = ()
+    compression: Compression | None = None
+    sensor_width: int = 0
+    """Of a Pi camera's mode. Another mode shows another view at the same frame size."""
 
 
 class Link(Enum):
@@ -59,6 +63,14 @@ class View:
     link: Link = Link.MEASURED
     judged_position: float = 0
     """That of the last judged frame. It changes if the cloth turns out to run another way."""
+    time_s: float = 0
+    mm_per_px: float = 1
+
+    def box(self, along: Span, across: Span) -> Box:
+        """The reverse of `spans`."""
+        along = along if self.direction.sign > 0 else (self.length - along[1], self.length - along[0])
+        x, y = (along, across) if self.direction.along_x else (across, along)
+        return Box(round(x[0]), round(y[0]), round(x[1] - x[0]), round(y[1] - y[0]))
 
     def spans(self, box: Box) -> tuple[Span, Span]:
         """A box along the view, from its rear edge, and across it."""

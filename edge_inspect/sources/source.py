@@ -8,9 +8,10 @@ from types import MappingProxyType
 from typing import Self
 
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Compression, Pixels
 
 SILENCE_S = 10
+ONLY_DAMAGED = "its frames arrive damaged"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,7 @@ class Frame:
     arrived_s: float = field(default_factory=time.monotonic)
     encoder_count: int = 0
     """The encoder's count when the station took the frame."""
+    compression: Compression | None = None
 
     @property
     def name(self) -> str:
@@ -58,17 +60,23 @@ class Source(ABC):
     count: int | None = None
     dropped = 0
     damaged = 0
+    """Frames that were passed over. They keep their place in the count of `Frame.index`."""
     settings: Mapping[str, float] = MappingProxyType({})
     """What a camera is locked to, for the model to record."""
     ranges: Mapping[str, Range] = MappingProxyType({})
     """The controls that `adjust` can set."""
+
+    @property
+    def sensor_width(self) -> int:
+        """Of a Pi camera's mode, or 0."""
+        return int(self.settings.get("sensor_width", 0))
 
     @abstractmethod
     def read(self) -> Frame | None:
         """The next frame, or None at the end.
 
         After an InspectError, read on: a folder has more files. A live source raises TimeoutError
-        when it has nothing new yet.
+        when it has nothing new yet, or only a damaged frame.
         """
 
     def adjust(self, **values: float) -> None:
@@ -83,18 +91,19 @@ class Source(ABC):
 
     def __iter__(self) -> Iterator[Frame | InspectError]:
         """Every frame, with errors in their place. A live source that stays silent ends in one."""
-        last_s = time.monotonic()
+        last_s, damaged = time.monotonic(), self.damaged
         while True:
             try:
                 if (frame := self.read()) is None:
                     return
                 yield frame
-                last_s = time.monotonic()
+                last_s, damaged = time.monotonic(), self.damaged
             except InspectError as error:
                 yield error
             except TimeoutError:
                 if time.monotonic() - last_s > SILENCE_S:
-                    yield InspectError(f"{self.name}: no frame for {SILENCE_S} s. Check the cable and the camera.")
+                    wrong = ONLY_DAMAGED if self.damaged > damaged else f"no frame for {SILENCE_S} s"
+                    yield InspectError(f"{self.name}: {wrong}. Check the cable and the camera.")
                     return
 
     def __enter__(self) -> Self:

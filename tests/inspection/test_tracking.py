@@ -6,16 +6,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 from machines import drive
 
-from edge_inspect import Defect, Kind
+from edge_inspect import Box, Defect, Kind, Result, Verdict
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.events import Conditions, Finding, Gap
 from edge_inspect.core.status import Cause
 from edge_inspect.inspection.coverage import Coverage
-from edge_inspect.inspection.rules import Revolutions, Rules, StopLimits, WarnLimits
+from edge_inspect.inspection.judgement import Judgement
+from edge_inspect.inspection.repeats import Revolutions
+from edge_inspect.inspection.rules import Rules, StopLimits, WarnLimits
 from edge_inspect.inspection.tracking import Tracker
 from edge_inspect.motion.observation import View
 
-LENGTH, PIXELS = 400, np.zeros((1, 1), np.uint8)
+LENGTH, PIXELS = 400, np.zeros((400, 400), np.uint8)
+WHOLE = Box(0, 0, LENGTH, LENGTH)
+
+
+def judged(defects, elsewhere=700):
+    """Cloth that is no defect scores `elsewhere`."""
+    score = max([elsewhere, *(defect.score for defect in defects)])
+    result = Result(Verdict.DEFECT if defects else Verdict.GOOD, score, (0, 0), tuple(defects), None, WHOLE)
+    return Judgement(PIXELS, result, lambda: np.full((LENGTH // 4, LENGTH // 4), elsewhere, np.int16))
 
 
 def alarm_frames(positions, places, score, shown=lambda frame: True):
@@ -23,8 +33,8 @@ def alarm_frames(positions, places, score, shown=lambda frame: True):
     for i, position in enumerate(positions):
         step = position - positions[max(i - 1, 0)]
         inside = [round(place - position) for place in places if 0 <= place - position <= LENGTH - 16 and shown(i)]
-        view = View(Direction.UP, position, LENGTH, step, step != 0)
-        reports = tracker.update(i, PIXELS, [Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside], view)
+        view = View(Direction.UP, position, LENGTH, step, step != 0, time_s=i / 30)
+        reports = tracker.update(i, judged([Defect(100, y, 16, 16, score, Kind.SPOT) for y in inside]), view)
         frames += [i for report in reports if report.first]
     return frames
 
@@ -86,6 +96,19 @@ def test_only_the_last_defect_meets_the_rule(limits, findings, cause):
     judge = rules(**limits).judge
     assert [judge(finding) for finding in findings] == [(True, None)] * (len(findings) - 1) + [(True, cause)]
     assert judge(findings[-1]) == (False, None)
+
+
+@given(st.floats(0.91, 1.09), st.integers(3, 12), st.randoms(use_true_random=False))
+def test_a_needle_line_stops_although_the_stated_revolution_is_off(period, repeats, random):
+    judge = rules(repeats=repeats).judge
+    stops = [judge(spot(i, 1000 * period * i + random.uniform(-3, 3)))[1] for i in range(repeats)]
+    assert stops == [None] * (repeats - 1) + [Cause.REPEAT]
+
+
+@pytest.mark.parametrize("places", [(0, 950, 2000), (0, 800, 1600), (0, 2000, 4000)])
+def test_returns_that_keep_no_period_near_the_stated_one_stop_nothing(places):
+    judge = rules(repeats=3).judge
+    assert not any(judge(spot(i, along))[1] for i, along in enumerate(places))
 
 
 def test_warnings_can_be_limited_too():

@@ -1,0 +1,54 @@
+"""A frame's last judgement, with the scores behind it."""
+
+import functools
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_inspect.core.units import Span, middle
+from edge_inspect.detect.inspector import HEAT_CELL_PX
+from edge_inspect.detect.result import Box, Defect, Result
+from edge_inspect.frames import Pixels
+from edge_inspect.inspection.detection import BORDER_PX
+from edge_inspect.motion.observation import View
+
+Heat: TypeAlias = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    pixels: Pixels
+    """As they were judged: without their shadows and flicker."""
+    result: Result
+    draw_heat: Callable[[], Heat]
+    """It costs time, and holds only until the next frame is judged."""
+    excluded: Sequence[Box] = ()
+    shaded: Container[Defect] = ()
+    """Those of the defects that may be what is left of a shadow or a band."""
+    light_changes: bool = False
+    """Then a large mark can be hidden."""
+
+    def inspects(self, view: View, along: Span, across: Span) -> bool:
+        """Whether a place on the cloth is clear of the selvedges and of the excluded regions."""
+        place = view.box((along[0] - view.position, along[1] - view.position), across).grown(BORDER_PX)
+        cloth, picture = view.spans(self.result.cloth)[1], self.pixels.shape[not view.direction.along_x]
+        # At the picture's own side, the mark is seen as well as it ever was.
+        inner = cloth[0] + BORDER_PX * (cloth[0] > 0), cloth[1] - BORDER_PX * (cloth[1] < picture)
+        return inner[0] <= middle(across) <= inner[1] and not any(map(place.overlaps, self.excluded))
+
+    def score_in(self, place: Box) -> int:
+        return int(self._heat[cells_of(place)].max(initial=0))
+
+    @functools.cached_property
+    def _heat(self) -> Heat:
+        return self.draw_heat()
+
+
+def cells_of(place: Box) -> tuple[slice, slice]:
+    """The rows and columns of the heat that a box touches."""
+    spans = (place.y, place.y + place.height), (place.x, place.x + place.width)
+    rows, columns = (slice(max(low, 0) // HEAT_CELL_PX, max(-(-high // HEAT_CELL_PX), 0)) for low, high in spans)
+    return rows, columns

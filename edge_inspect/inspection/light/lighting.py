@@ -1,0 +1,99 @@
+"""Judging a frame again under even light, when a shadow or flicker may be what the detector saw."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+from edge_inspect.core.status import State
+from edge_inspect.detect.detector import Detector
+from edge_inspect.detect.result import Reason, Result
+from edge_inspect.inspection.judgement import Judgement
+from edge_inspect.inspection.lapse import Hindrance
+from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, relit
+from edge_inspect.inspection.light.shadows import Shadows
+from edge_inspect.motion.observation import View
+from edge_inspect.phase_correlation import Floats
+
+MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too little
+KEY_REACH_SHARE, KEY_S = 0.25, 0.5
+GOOD_AGE_S = 1
+CALM_S = 1  # the lamp must be steady for this long before frames are judged again
+HIDING_SHARE, PASSING_S = 0.5, 5
+
+FLICKERING_LAMP = Hindrance(
+    State.FAULT,
+    "the lamp flickers, or its light keeps changing. Use a DC lamp, and screen the view from other light.",
+    "the lamp flickers",
+)
+
+
+class Lighting:
+    """A frame with no large mark costs nothing here."""
+
+    def __init__(self) -> None:
+        self._flicker, self._shadows = Flicker(), Shadows()
+        self._last: PlacedFrame | None = None
+        self._last_unbanded: PlacedFrame | None = None
+        self._key: PlacedFrame | None = None
+        """A few frames old, so that slow light shows too."""
+        self._goods: deque[PlacedFrame] = deque(maxlen=2)
+        """Frames with no large mark. The newer one may already hold the start of a shadow."""
+        self._clear_s: float | None = None
+        """When shadows last left most of the view clear."""
+        self._unsteady_until_s = -math.inf
+
+    def judge(self, seen: Judgement, view: View, detector: Detector) -> Judgement | Hindrance:
+        frame, first = PlacedFrame(seen.pixels, view), self._last is None
+        last = self._last if self._last and _overlap(self._last.view, view) else None
+        key = self._key if last and self._key and _overlap(self._key.view, view) else last
+        self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
+        if not key or _is_stale(key.view, view):
+            self._key = frame
+        good = self._goods[0].pixels if self._goods else None
+        known = self._flicker.present or self._shadows.present  # a hole can outshine what is left of them
+        if not (_may_be_light(seen.result) or (known and seen.result.defects)):
+            self._flicker.forget()
+            if not (seen.result.reason or (self._goods and view.time_s - self._goods[-1].view.time_s < GOOD_AGE_S)):
+                self._goods.append(frame)
+            self._shadows.forget()
+        elif first and looks_like_flicker(seen.pixels):
+            return Hindrance(State.STARTING)  # the next frame will tell
+        elif (bands := self._flicker.bands(key, frame, good)) is not None:
+            self._shadows.forget()
+            seen = self._without_bands(seen, frame, bands, unbanded, detector)
+        elif key and last:
+            seen = self._shadows.judge(seen, frame, [last] if key is last else [key, last], good, detector)
+        return FLICKERING_LAMP if self._hides_cloth(view.time_s) else seen
+
+    def _hides_cloth(self, time_s: float) -> bool:
+        """A shadow may hide a part of the view for a while, since the cloth there is seen before or after it."""
+        wide, opaque = self._shadows.share >= HIDING_SHARE, self._shadows.present and self._shadows.opaque
+        self._clear_s = self._clear_s if (wide or opaque) and self._clear_s is not None else time_s
+        if time_s - self._clear_s > PASSING_S:
+            self._unsteady_until_s = time_s + CALM_S
+        return (wide and opaque) or time_s < self._unsteady_until_s
+
+    def _without_bands(
+        self, seen: Judgement, frame: PlacedFrame, bands: Floats, last: PlacedFrame | None, detector: Detector
+    ) -> Judgement:
+        self._last_unbanded = frame = frame._replace(pixels=relit(frame.pixels, bands))
+        result, time_s = detector.inspect(frame.pixels), frame.view.time_s
+        unsteady = _may_be_light(result) and not (last and is_steady(last, frame))
+        if unsteady and (last or not frame.view.measured):
+            self._unsteady_until_s = time_s + CALM_S
+        shaded = [defect for defect in result.defects if unsteady and defect.size >= MIN_LIGHT_PX]
+        return replace(seen, pixels=frame.pixels, result=result, shaded=shaded, light_changes=unsteady)
+
+
+def _overlap(earlier: View, view: View) -> bool:
+    near = abs(view.position - earlier.position) < MAX_STEP_SHARE * view.length
+    return near and view.measured and view.direction == earlier.direction
+
+
+def _is_stale(key: View, view: View) -> bool:
+    return abs(view.position - key.position) > KEY_REACH_SHARE * view.length or view.time_s - key.time_s > KEY_S
+
+
+def _may_be_light(result: Result) -> bool:
+    return result.reason == Reason.ANOTHER_CLOTH or any(defect.size >= MIN_LIGHT_PX for defect in result.defects)
