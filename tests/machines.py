@@ -7,6 +7,7 @@ import numpy as np
 
 from edge_inspect import Inspector
 from edge_inspect.core.events import Alarm, Revision, Roll
+from edge_inspect.fabrics.active import ActiveFabric
 from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.inspection.roll_inspection import OpenRoll, RollInspection
 from edge_inspect.inspection.scales import Scales
@@ -53,6 +54,7 @@ class Record:
 def inspected(model, frames, settings=None, still=False, encoder=int, turns=list, mm_per_px=1):
     inspector = Inspector(model)
     record = Record(RollInspection(settings or LineSettings(), OpenRoll(Roll("id", "test")), Scales(mm_per_px)))
+    record.inspection.use_fabric(ActiveFabric(model=model).conditions)
     for i, frame in enumerate(frames):
         result = inspector.inspect(frame)
         observation = Observation(

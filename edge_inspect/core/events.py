@@ -39,6 +39,10 @@ class Finding:
     """The scale that it was measured with."""
     withdrawn: bool = False
     """Later frames showed good cloth at its place, so it is not graded."""
+    period_mm: float | None = None
+    """On a print, how far apart it comes back. `along_mm` is the first place."""
+    returns: int = 0
+    """How many periods it has gone on for."""
 
     @property
     def grading(self) -> tuple[bool, bool, bool]:
@@ -96,6 +100,8 @@ class Conditions:
     """The scale was set for frames of another size."""
     frame_size: Size | None = None
     limits: DetectionLimits | None = None
+    printed: bool = False
+    repeat_px: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +166,7 @@ class Rescaling:
         old, new = next((old, new) for span, old, new in self.parts if it.along_mm <= span[1])
         factor, half_mm = new / (old or 1), it.length_mm / 2
         spanned_mm = self.place(it.along_mm + half_mm) - self.place(it.along_mm - half_mm)
+        last_mm = self.place(it.along_mm + it.returns * (it.period_mm or 0))
         return replace(
             it,
             along_mm=self.place(it.along_mm),
@@ -167,6 +174,7 @@ class Rescaling:
             length_mm=spanned_mm if it.running else it.length_mm * factor,
             width_mm=it.width_mm * factor,
             mm_per_px=new,
+            period_mm=it.period_mm and (last_mm - self.place(it.along_mm)) / it.returns,
         )
 
 

@@ -14,7 +14,8 @@ def status_record(status: Status) -> dict[str, Any]:
 
 def finding_record(it: Finding) -> dict[str, Any]:
     lengths = _lengths(it.mm_per_px, along=it.along_mm, across=it.across_mm, length=it.length_mm, width=it.width_mm)
-    return _fields(it) | lengths
+    period = _lengths(it.mm_per_px, period=it.period_mm) if it.period_mm else {"period_px": None}
+    return _fields(it) | lengths | period
 
 
 def gap_record(gap: Gap, mm_per_px: float | None) -> dict[str, Any]:

@@ -4,6 +4,9 @@ import statistics
 import time
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
+
 from edge_inspect.detect.calibration import calibrate
 from edge_inspect.detect.calibration.sample import MIN_FRAMES
 from edge_inspect.detect.inspector import Inspector
@@ -29,7 +32,10 @@ def inspection_rate(size: tuple[int, int], model: Model | None, threads: int) ->
     """Frames a second on this machine, with the model if it is of that size."""
     suits = model and (model.width, model.height) == size
     inspector = Inspector(model, threads) if model and suits else trial_inspector(size, threads)
-    frame = open_simulated(f"simulated:woven?colour={inspector.model.colour:d}", size).picture(0)
+    if design := inspector.model.design:
+        frame = np.asarray(cv2.resize(design.views[0].picture(), size), np.uint8)
+    else:
+        frame = open_simulated(f"simulated:woven?colour={inspector.model.colour:d}", size).picture(0)
     times_s = []
     for _ in range(TIMED_FRAMES):
         start_s = time.perf_counter()

@@ -24,7 +24,9 @@ class ActiveFabric:
 
     @functools.cached_property
     def conditions(self) -> Conditions:
-        return Conditions(self.name, self.sensitivity, limits=self.model.limits if self.model else None)
+        limits, design = (self.model.limits, self.model.design) if self.model else (None, None)
+        repeat_px = design.repeat_px if design else None
+        return Conditions(self.name, self.sensitivity, limits=limits, printed=bool(design), repeat_px=repeat_px)
 
     @functools.cached_property
     def excluded(self) -> tuple[Box, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.events import Conditions, Finding, Stretch
 from edge_inspect.core.notices import Topic
-from edge_inspect.core.units import around, middle, size
+from edge_inspect.core.units import Span, around, middle, size
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Box, Kind, Result
 from edge_inspect.frames import Pixels
@@ -23,6 +23,7 @@ from edge_inspect.motion.observation import Link, Observation, View
 from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.motion.travel import Travel
 
+UNSEEN_MARGIN_PX = 8  # its outline varies by this much between frames
 TROUBLE_S = 2  # a notice stays this long, so that it does not flicker
 
 
@@ -52,6 +53,7 @@ class CameraView:
         self._placement = Placement((), self.conditions, 0, 0)
         self._width_px = self._time_s = self._trouble_until_s = 0.0
         self._trouble = ""
+        self._unseen_px: list[Span] = []
 
     @property
     def direction(self) -> Direction | None:
@@ -73,7 +75,12 @@ class CameraView:
             view.link if self._tied else Link.LOST,
             self.conditions,
             self.cloth_ends,
+            tuple((start * self._scale, end * self._scale) for start, end in self._unseen_px),
         )
+
+    @property
+    def repeat_mm(self) -> float | None:
+        return self.conditions.repeat_px and self.conditions.repeat_px * self._scale
 
     @property
     def notices(self) -> dict[Topic, str]:
@@ -101,11 +108,15 @@ class CameraView:
 
     def follow(self, observation: Observation, result: Result | None) -> None:
         marks = self._tracker.marks(result.defects) if result else []
-        before, self.view = self.view, self._travel.advance(observation._replace(marks=marks), self._scale)
+        before, self.view = (
+            self.view,
+            self._travel.advance(observation._replace(marks=marks, printed=self.conditions.printed), self._scale),
+        )
         self.turned = before is not None and before.direction.along_x != self.view.direction.along_x
         self._time_s = observation.time_s
         if observation.cloth:
             self._width_px = size(self.view.spans(observation.cloth)[1])
+        self._unseen_px = _unseen_along(result, self.view) if result and self.conditions.printed else []
         spoilt = not result or any(defect.size > self._width_px / 2 for defect in result.defects)
         self.cloth_ends = spoilt and shows_cloth_end(observation.pixels, self.view.direction.along_x)
         if self._travel.trouble:
@@ -118,8 +129,12 @@ class CameraView:
             self._tied = False
             self._tracker.forget(set(Kind))
             return OVER_COMPRESSED
-        seen = Judgement(observation.pixels, result, detector.heat, observation.excluded)
-        judgement = seen if observation.still else self._lighting.judge(seen, self.view, detector)
+        unseen = [self.view.box(span, (0, max(observation.pixels.shape))) for span in self._unseen_px]
+        seen = Judgement(observation.pixels, result, detector.heat, (*observation.excluded, *unseen))
+        # The print detector matches the light itself, and a design's shapes would pass for shadows.
+        judgement = (
+            seen if observation.still or self.conditions.printed else self._lighting.judge(seen, self.view, detector)
+        )
         if isinstance(judgement, Judgement):
             return Hindrance.blind(judgement.result.reason) if judgement.result.reason else judgement
         self._tied &= bool(result.reason) or self.view.link != Link.LOST  # travel has already counted from this frame
@@ -159,3 +174,10 @@ class CameraView:
         )
         frame, box = (detection.frame, detection.defect.box) if detection else (0, Box(0, 0, 0, 0))
         return Sighted(mark.track, finding, report.first, frame, box, report.pixels)
+
+
+def _unseen_along(result: Result, view: View) -> list[Span]:
+    """The rows of a print that were not wholly compared."""
+    first, last = view.spans(result.cloth)[0]
+    inner = [view.spans(box.grown(UNSEEN_MARGIN_PX))[0] for box in result.unseen]
+    return [span for span in [(0, first), *inner, (last, view.length)] if size(span) > 0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from edge_inspect.core.events import Conditions
 from edge_inspect.core.status import State
-from edge_inspect.core.units import Span
+from edge_inspect.core.units import Span, without
 from edge_inspect.detect.result import Reason
 from edge_inspect.motion.observation import Link
 
@@ -42,6 +42,15 @@ class Window(NamedTuple):
     conditions: Conditions
     cloth_ends: bool = False
     """The cloth is running out of the view, or coming into it."""
+    unseen: tuple[Span, ...] = ()
+    """Parts of a print that could not be compared, from the rear edge."""
+
+    @property
+    def seen(self) -> list[Span]:
+        parts = [self.along]
+        for start, end in self.unseen:
+            parts = [rest for part in parts for rest in without(part, (self.along[0] + start, self.along[0] + end))]
+        return parts
 
     def shifted(self, by_mm: float) -> "Window":
         return self._replace(along=(self.along[0] + by_mm, self.along[1] + by_mm))

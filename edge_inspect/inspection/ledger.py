@@ -8,6 +8,7 @@ from dataclasses import replace
 from edge_inspect.core.events import Gap, Reinspected
 from edge_inspect.core.status import State
 from edge_inspect.core.units import apart, size
+from edge_inspect.detect.result import Reason
 from edge_inspect.inspection.coverage import Coverage
 from edge_inspect.inspection.lapse import NO_FRAMES, Hindrance, Lapse, Window
 from edge_inspect.inspection.unseen_time import TOLERATED_SHARE, UnseenTime
@@ -168,14 +169,18 @@ class Ledger:
         reason = lapse.hindrance.gap_reason if lapse else NOT_JOINED if lost else OUTRUN
         if before and window.link != Link.MEASURED:
             self.coverage.estimated_mm += abs(window.along[0] - max(before.along[0], self.coverage.span[0]))
-        events = self.coverage.see(window.along, window.width_mm, window.conditions, reason)
+        events: list[Gap | Reinspected] = []
+        for part in window.seen:
+            follows_unseen = part[0] > window.along[0] or (reason == OUTRUN and bool(before and before.unseen))
+            why = Reason.UNKNOWN_PART.value if follows_unseen else reason
+            events += self.coverage.see(part, window.width_mm, window.conditions, why)
         if lapse and lapse.roll_start and not lost:
             events += self.coverage.pass_over(lapse.roll_start.along, window.conditions, reason)
         goes_on, self._losing = self._losing and not lapse, lost
         if not lost or goes_on:  # a run of frames that do not join is one gap
             return events
         gaps = [event for event in events if isinstance(event, Gap)]
-        return [*_of_unknown_length(gaps, window.along[0], reason), *events[len(gaps) :]]
+        return [*_of_unknown_length(gaps, window.along[0], reason), *(it for it in events if not isinstance(it, Gap))]
 
     def _judge_escape(self, elapsed_s: float, *, escaped: bool) -> None:
         change_s = elapsed_s if escaped else -CALMING_RATE * elapsed_s

@@ -16,6 +16,7 @@ from edge_inspect.frames import Pixels
 from edge_inspect.inspection.camera_view import Sighted
 from edge_inspect.inspection.line_settings import LineSettings
 from edge_inspect.inspection.repeats import Revolutions
+from edge_inspect.inspection.returns import with_return
 from edge_inspect.inspection.rules import Rules
 from edge_inspect.inspection.tracking import REMEMBERED
 
@@ -53,6 +54,8 @@ class DefectRegister:
         self._rules = Rules(settings.warn, settings.stop, settings.strong_score, self.revolutions)
         self._own = {-i: finding for i, finding in enumerate(own)}
         self._earlier = {-i: finding for i, finding in enumerate(earlier)}
+        self._returned: set[int] = set()
+        """Tracks that were counted as returns of a print's defect."""
         for finding in self._own.values():
             self._rules.judge(finding)
 
@@ -69,10 +72,14 @@ class DefectRegister:
             register._earlier[track] = replace(it, along_mm=it.along_mm - origin_mm)
         return register
 
-    def enter(self, sightings: Iterable[Sighted], view_mm: float, pixels: Pixels | None = None) -> Outcome:
-        """`pixels` is the latest frame."""
+    def enter(
+        self, sightings: Iterable[Sighted], view_mm: float, pixels: Pixels | None = None, repeat_mm: float | None = None
+    ) -> Outcome:
+        """`pixels` is the latest frame, and `repeat_mm` that of a print."""
         outcome = Outcome()
         for sighted in sightings:
+            if repeat_mm and self._enter_return(sighted, repeat_mm, view_mm, outcome):
+                continue
             if event := self._event(sighted, view_mm, pixels):
                 self._judge(event, outcome)
         return outcome
@@ -91,6 +98,21 @@ class DefectRegister:
         self._earlier = {track: rescaling.finding(it) for track, it in self._earlier.items()}
         self._rules.rescale(rescaling)
 
+    def _enter_return(self, sighted: Sighted, repeat_mm: float, view_mm: float, outcome: Outcome) -> bool:
+        """Returns whether it is one."""
+        if sighted.track in self._own or sighted.track in self._earlier or sighted.finding.running:
+            return False
+        if sighted.track in self._returned:
+            return True
+        for track, known in reversed(self._own.items()):
+            if longer := with_return(known, sighted.finding, repeat_mm, view_mm):
+                if longer != known:
+                    self._own[track] = longer
+                    self._returned.add(sighted.track)
+                    self._judge(Revision(longer, regraded=True), outcome)
+                return True
+        return False
+
     def _event(self, sighted: Sighted, view_mm: float, latest: Pixels | None) -> Alarm | Revision | None:
         finding, track = sighted.finding, sighted.track
         if earlier := self._earlier.get(track):
@@ -100,7 +122,9 @@ class DefectRegister:
         if known := self._own.pop(track, None):
             if known.dismissed:
                 finding = replace(finding, graded=False, dismissed=True, withdrawn=False)
-            self._own[track] = finding = replace(finding, number=known.number)
+            self._own[track] = finding = replace(
+                finding, number=known.number, period_mm=known.period_mm, returns=known.returns
+            )
             picture = self._keep(finding.number, sighted.pixels, sighted.box)
             return Revision(finding, picture, regraded=finding.grading != known.grading)
         if not (sighted.first or finding.graded):  # it had its alarm in the last roll, and may still be a hand

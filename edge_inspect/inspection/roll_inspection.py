@@ -123,7 +123,7 @@ class RollInspection:
         if camera.turned:
             self.ledger.coverage.set_width(window.width_mm)
         sightings = camera.track(observation.frame or 0, judgement)
-        entered = self.register.enter(sightings, size(window.along), judgement.pixels)
+        entered = self.register.enter(sightings, size(window.along), judgement.pixels, camera.repeat_mm)
         return replace(entered, events=[*outcome.events, *entered.events, *covered])
 
     def pass_by(self, observation: Observation, hindrance: Hindrance, turns_s: Sequence[float] = ()) -> Outcome:
@@ -146,7 +146,9 @@ class RollInspection:
         """Also when the program ends, and the roll stays open."""
         window = self._window
         outcome = (
-            self.register.enter(self._camera.end_roll(), size(window.along)) if self._camera and window else Outcome()
+            self.register.enter(self._camera.end_roll(), size(window.along), None, self._camera.repeat_mm)
+            if self._camera and window
+            else Outcome()
         )
         outcome.events += self.ledger.end_roll()
         outcome.stop = outcome.stop if self.moving else None

@@ -12,6 +12,8 @@ from edge_inspect.inspection.repeats import Revolutions
 
 STRONG_SCORE = 3000
 REMEMBERED = 1000
+SURE_RETURNS = 2  # one may be another defect, at that distance by chance
+RETURNS_ON = 10  # after the screen is cleaned, spoilt cloth is still on its way to the camera
 RUNS_ON = 3  # a running defect that was not fixed stops again after this many times its length at the first stop
 
 
@@ -22,6 +24,7 @@ class Limits(Section):
     kinds: frozenset[Kind] = frozenset()
     size_mm: Positive | None = None
     running: bool = True
+    repeating: bool = True
     running_mm: Positive | None = None
     defects: Annotated[int, msgspec.Meta(ge=2, le=REMEMBERED)] | None = None
     within_m: Positive | None = None
@@ -46,7 +49,7 @@ class StopLimits(Limits):
 
 
 class Rules:
-    """Judges one roll's defects. Each warns at most once, and stops at most once unless it runs on."""
+    """Judges one roll's defects. Each warns at most once, and stops at most once unless it runs on or returns."""
 
     def __init__(self, warn: Limits, stop: Limits, strong_score: int, revolutions: Revolutions) -> None:
         self.revolutions = revolutions
@@ -54,6 +57,7 @@ class Rules:
         self._findings: dict[int, Finding] = {}
         self._warned: set[int] = set()
         self._stopped: dict[int, tuple[float, float]] = {}  # its length at the first stop, and at the last
+        self._stopped_returns: dict[int, int] = {}
 
     def judge(self, finding: Finding) -> tuple[bool, Cause | None]:
         """Whether to warn now, and why to stop now, given the latest that is known of a defect."""
@@ -65,11 +69,14 @@ class Rules:
             del self._findings[oldest]
             self._warned.discard(oldest)
             self._stopped.pop(oldest, None)
+            self._stopped_returns.pop(oldest, None)
         first, last = self._stopped.get(number, (finding.length_mm, None))
         due = last is None or (finding.running and finding.length_mm >= last + RUNS_ON * first)
+        returns = self._stopped_returns.get(number, 0)
+        due |= finding.returns >= returns + (1 if returns < SURE_RETURNS else RETURNS_ON)
         stop = self._cause(self._stop, finding) if finding.graded and due else None
         if stop:
-            self._stopped[number] = (first, finding.length_mm)
+            self._stopped[number], self._stopped_returns[number] = (first, finding.length_mm), finding.returns
         warn = number not in self._warned and bool(stop or self._cause(self._warn, finding))
         if warn:
             self._warned.add(number)
@@ -87,6 +94,8 @@ class Rules:
     def _cause(self, limits: Limits, finding: Finding) -> Cause | None:
         if limits.running and finding.running and finding.length_mm >= (limits.running_mm or 0):
             return Cause.RUNNING
+        if limits.repeating and finding.returns >= SURE_RETURNS:
+            return Cause.REPEAT
         if limits.strong and finding.score >= self._strong_score:
             return Cause.STRONG
         if finding.kind in limits.kinds:

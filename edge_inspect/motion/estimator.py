@@ -166,9 +166,28 @@ class MotionEstimator:
                 if key and (match := seen.near(key.spectrum, self.position + step - key.position)):
                     return key, match
         for key in keys:
-            if key and (match := seen.since(key.spectrum, was_standing=was_standing)) and match.clarity >= needed:
+            match = seen.since(key.spectrum, was_standing=was_standing) if key else None
+            if (
+                key
+                and match
+                and match.clarity >= needed
+                and not self._may_be_repeat(key, match, observation, elapsed_s)
+            ):
                 return key, match
         return None
+
+    def _may_be_repeat(self, key: _Key, match: Match, observation: Observation, elapsed_s: float) -> bool:
+        """After a lapse, a print that matches has either not moved at all, or was followed all the way."""
+        if (
+            not observation.printed
+            or observation.time_s - key.time_s < BRIEF_S
+            or abs(match.shift_px) < PRECISE_STEP_PX
+        ):
+            return False
+        if observation.after_outage or key.chain != self._chain:
+            return True
+        error_px = key.position + match.shift_px - self.position - self._speed * elapsed_s
+        return self._judged is not self._last and abs(error_px) > JITTER_PX
 
     def _contradicts_judged(self, matched: _Key, seen: Spectrum) -> bool:
         """Blind frames say that the last judged cloth is still in view, and it is not."""

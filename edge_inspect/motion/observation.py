@@ -32,6 +32,8 @@ class Observation(NamedTuple):
     compression: Compression | None = None
     sensor_width: int = 0
     """Of a Pi camera's mode. Another mode shows another view at the same frame size."""
+    printed: bool = False
+    """Then other cloth can match too, any number of repeats further on."""
 
 
 class Link(Enum):

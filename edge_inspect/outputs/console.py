@@ -48,6 +48,9 @@ class Console(Queued):
                 ]
             case Revision(finding, regraded=True) if finding.withdrawn:
                 return [f"withdrawn: defect {finding.number}. Later frames show good cloth at its place."]
+            case Revision(finding, regraded=True) if finding.period_mm:
+                period = _length(finding.period_mm, finding.mm_per_px)
+                return [f"repeating: defect {finding.number} has come {finding.returns + 1} times, every {period}."]
             case Gap(start_mm, end_mm, reason, length_known):
                 end = _length(end_mm, self._mm_per_px) if length_known else "an unknown place"
                 return [f"gap: {_length(start_mm, self._mm_per_px)} to {end} not seen ({reason})"]

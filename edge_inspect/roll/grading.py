@@ -28,7 +28,10 @@ class Grading(Section):
 
 
 def points(finding: Finding, grading: Grading) -> int:
-    """A defect's own points. A running one that scores 4 does so in each unit that it touches."""
+    """A defect's own points. A running one that scores 4 does so in each unit that it touches.
+
+    A repeating one scores them at each return.
+    """
     size_mm = max(finding.length_mm, finding.width_mm)
     by_length = 1 + sum(size_mm > length for length in LENGTHS_MM)
     if not finding.graded:
@@ -44,8 +47,10 @@ def total_points(findings: Iterable[Finding], start_mm: float, grading: Grading)
     for finding in findings:
         score = points(finding, grading)
         reach = finding.length_mm / 2 if finding.running and score == MAX_POINTS else 0
-        first, last = ((finding.along_mm - start_mm + side * reach) / unit_mm for side in (-1, 1))
-        units.update(dict.fromkeys(range(math.floor(first), max(math.ceil(last), math.floor(first) + 1)), score))
+        for turn in range(finding.returns + 1):
+            along_mm = finding.along_mm + turn * (finding.period_mm or 0)
+            first, last = ((along_mm - start_mm + side * reach) / unit_mm for side in (-1, 1))
+            units.update(dict.fromkeys(range(math.floor(first), max(math.ceil(last), math.floor(first) + 1)), score))
     return sum(min(score, MAX_POINTS) for score in units.values())
 
 

@@ -18,7 +18,9 @@ from edge_inspect.roll.tally import is_kept_up, read_unsaved
 
 CUT_SHORT = "the log lacks its last records"
 _ROLLS = "SELECT *, (SELECT coalesce(max(number), 0) FROM defects WHERE roll = rolls.number) AS logged FROM rolls"
-_MAPPED = "number, kind, score, along_mm, across_mm, length_mm, width_mm, running, graded, withdrawn"
+_MAPPED = (
+    "number, kind, score, along_mm, across_mm, length_mm, width_mm, running, graded, withdrawn, period_mm, returns"
+)
 
 
 class Stamp(NamedTuple):

@@ -12,7 +12,7 @@ import msgspec
 
 from edge_inspect.roll.grading import Grading
 from edge_inspect.roll.reader import LoggedRoll, RollReader
-from edge_inspect.roll.summary import Summary, summarise
+from edge_inspect.roll.summary import DefectLine, Summary, summarise
 
 Format = Literal["html", "csv", "json"]
 MAX_PICTURES = 600
@@ -44,9 +44,7 @@ def _csv(summary: Summary) -> str:
     note += f"{grade.verdict}, {grade.per_100} points per 100 square {grade.unit}s" if grade else "no grade"
     whole = {"length": summary.length, "width": summary.width, "points": grade and grade.points, "time": summary.began}
     rows: list[dict[str, object]] = [{"record": "roll", **whole, "note": note}]
-    rows += [
-        {"record": "defect", **dataclasses.asdict(it), "note": "withdrawn" * it.withdrawn} for it in summary.defects
-    ]
+    rows += [{"record": "defect", **dataclasses.asdict(it), "note": _note(it, unit)} for it in summary.defects]
     rows += [
         {
             "record": "gap",
@@ -62,6 +60,12 @@ def _csv(summary: Summary) -> str:
     for row in rows:
         writer.writerow([_as_text(summary.name), *(row.get(name.removesuffix(f"_{unit}")) for name in columns[1:])])
     return text.getvalue()
+
+
+def _note(defect: DefectLine, unit: str) -> str:
+    if defect.period:
+        return f"{defect.returns + 1} times, every {defect.period:.0f} {unit}"
+    return "withdrawn" * defect.withdrawn
 
 
 def _as_text(name: str) -> str:

@@ -54,8 +54,8 @@ _FORMAT_2_TABLES = """
         roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, number INTEGER NOT NULL, camera TEXT NOT NULL,
         kind TEXT NOT NULL, score INTEGER NOT NULL, along_mm REAL NOT NULL, across_mm REAL NOT NULL,
         length_mm REAL NOT NULL, width_mm REAL NOT NULL, running INTEGER NOT NULL, graded INTEGER NOT NULL,
-        dismissed INTEGER NOT NULL, withdrawn INTEGER NOT NULL, mm_per_px REAL, time REAL NOT NULL,
-        clock_set INTEGER NOT NULL, PRIMARY KEY (roll, number)
+        dismissed INTEGER NOT NULL, withdrawn INTEGER NOT NULL, period_mm REAL, returns INTEGER NOT NULL,
+        mm_per_px REAL, time REAL NOT NULL, clock_set INTEGER NOT NULL, PRIMARY KEY (roll, number)
     ) WITHOUT ROWID;
     CREATE TABLE gaps_2 (
         roll INTEGER NOT NULL REFERENCES rolls ON DELETE CASCADE, camera TEXT NOT NULL, start_mm REAL NOT NULL,
@@ -86,7 +86,8 @@ _FROM_FORMAT_1 = {
         FROM main.rolls AS r WHERE end_px > start_px""",
     "defects": f"""SELECT roll, it.number, '' AS camera, kind, score, along_px {_MM} AS along_mm,
         across_px {_MM} AS across_mm, length_px {_MM} AS length_mm, it.width_px {_MM} AS width_mm, running, graded,
-        0 AS dismissed, 0 AS withdrawn, mm_per_px, it.time, it.clock_set FROM main.defects {_OF_ROLL}""",
+        0 AS dismissed, 0 AS withdrawn, NULL AS period_mm, 0 AS returns, mm_per_px, it.time, it.clock_set
+        FROM main.defects {_OF_ROLL}""",
     "gaps": f"""SELECT roll, '' AS camera, it.start_px {_MM} AS start_mm, it.end_px {_MM} AS end_mm, reason,
         it.start_px < it.end_px AS length_known FROM main.gaps {_OF_ROLL}""",
     "states": f"""SELECT it.rowid AS sequence, roll, state, reason, stop, notices, along_px {_MM} AS along_mm,

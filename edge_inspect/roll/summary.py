@@ -36,6 +36,8 @@ class DefectLine:
     points: int | None
     time: str
     withdrawn: bool = False
+    period: float | None = None
+    returns: int = 0
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,8 @@ def summarise(reader: RollReader, logged: LoggedRoll, grading: Grading) -> Summa
             score,
             str(defect.found),
             it.withdrawn,
+            it.period_mm and round(it.period_mm, 1),
+            it.returns,
         )
 
     def stretch_line(it: Conditions, alike: list[Stretch]) -> StretchLine:

@@ -37,7 +37,7 @@ CALIBRATION_FRAMES = 12
 
 def _model(size):
     return SimpleNamespace(
-        width=size[0], height=size[1], camera={}, bits=16, colour=False, excluded=(CLOCK,), limits=None
+        width=size[0], height=size[1], camera={}, bits=16, colour=False, excluded=(CLOCK,), limits=None, design=None
     )
 
 

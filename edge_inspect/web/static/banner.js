@@ -8,7 +8,7 @@ const STOPS = {
   size: "A large defect passed.",
   running: "A defect keeps running along the cloth.",
   density: "Too many defects came close together.",
-  repeat: "A defect comes back in every revolution.",
+  repeat: "A defect comes back in every revolution, or every repeat of the design.",
   blind: "The cloth went uninspected for too long.",
 };
 const BLINDNESS = {

@@ -36,8 +36,8 @@ async function load() {
   const [news, response] = await Promise.all([get(path), request(`${path}/defects`, {}, 30000)]);
   const tag = response.headers.get("ETag");
   if (tag !== loaded.tag) {
-    defects = (await response.json()).map(([number, kind, score, along, across, length, width, running, graded, withdrawn]) => (
-      { number, kind, score, along, across, length, width, running, graded, withdrawn }
+    defects = (await response.json()).map(([number, kind, score, along, across, length, width, running, graded, withdrawn, period, returns]) => (
+      { number, kind, score, along, across, length, width, running, graded, withdrawn, period, returns }
     ));
   }
   if (news.id !== roll?.id) {
@@ -96,6 +96,7 @@ function open(defect) {
     `At ${place(defect)}, ${size(defect.length)} × ${size(defect.width)} ${roll.mm_per_px ? "mm" : "px"}.`,
     `Score ${defect.score}; the alarm is at 1000.`,
     defect.running ? "It runs along the cloth." : "",
+    defect.period ? `It has come ${defect.returns + 1} times, every ${size(defect.period)} ${roll.mm_per_px ? "mm" : "px"}.` : "",
     defect.withdrawn ? "It is withdrawn: later frames showed good cloth at its place." : "",
     defect.graded || defect.withdrawn ? "" : "It is not graded: it was called good, or has not moved with the cloth for long enough.",
   ];

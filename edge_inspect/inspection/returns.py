@@ -1,0 +1,37 @@
+"""A flaw on a printing screen comes back at the same place in the design. All of its returns are one defect."""
+
+from dataclasses import replace
+
+from edge_inspect.core.events import Finding
+
+STRETCH = 0.04  # of the distance
+LONGEST_SCREEN_MM, MAX_REPEATS = 1020, 3  # a screen's turn may hold several repeats
+MAX_PERIODS = 3  # from one return that was seen to the next
+WANDER_SHARE = 0.04  # of the view
+MAX_GROWTH = 2
+
+
+def with_return(known: Finding, new: Finding, repeat_mm: float, view_mm: float) -> Finding | None:
+    """The known defect, brought up to date, if the new one is a return of it."""
+    slack_mm = WANDER_SHARE * view_mm
+    in_line = abs(new.across_mm - known.across_mm) <= known.width_mm / 2 + slack_mm
+    alike = max(new.length_mm - MAX_GROWTH * known.length_mm, new.width_mm - MAX_GROWTH * known.width_mm) <= slack_mm
+    if not (known.graded and in_line and alike) or known.running or new.running:
+        return None
+    distance_mm = new.along_mm - known.along_mm
+    if known.period_mm:
+        unit_mm, least, most = known.period_mm, 0, MAX_PERIODS
+    else:
+        unit_mm, least, most = repeat_mm, 1, max(int(LONGEST_SCREEN_MM / repeat_mm), MAX_REPEATS)
+    beyond_mm = distance_mm - known.returns * unit_mm
+    units = round(beyond_mm / unit_mm)
+    # A mark that is only just coming into view has its middle off by up to half its length.
+    if (
+        not least <= units <= most
+        or abs(beyond_mm - units * unit_mm) > STRETCH * max(beyond_mm, unit_mm) + known.length_mm / 2
+    ):
+        return None
+    if not (units and new.graded):
+        return known
+    returns = known.returns + (units if known.period_mm else 1)
+    return replace(known, score=max(known.score, new.score), period_mm=distance_mm / returns, returns=returns)
