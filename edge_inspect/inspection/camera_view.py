@@ -23,7 +23,6 @@ from edge_inspect.motion.observation import Link, Observation, View
 from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.motion.travel import Travel
 
-UNSEEN_MARGIN_PX = 8  # its outline varies by this much between frames
 TROUBLE_S = 2  # a notice stays this long, so that it does not flicker
 
 
@@ -179,5 +178,5 @@ class CameraView:
 def _unseen_along(result: Result, view: View) -> list[Span]:
     """The rows of a print that were not wholly compared."""
     first, last = view.spans(result.cloth)[0]
-    inner = [view.spans(box.grown(UNSEEN_MARGIN_PX))[0] for box in result.unseen]
-    return [span for span in [(0, first), *inner, (last, view.length)] if size(span) > 0]
+    spans = [(0, first), *(view.spans(box)[0] for box in result.unseen), (last, view.length)]
+    return [span for span in spans if size(span) > 0]

@@ -14,13 +14,14 @@ MAX_GROWTH = 2
 def with_return(known: Finding, new: Finding, repeat_mm: float, view_mm: float) -> Finding | None:
     """The known defect, brought up to date, if the new one is a return of it."""
     slack_mm = WANDER_SHARE * view_mm
-    in_line = abs(new.across_mm - known.across_mm) <= known.width_mm / 2 + slack_mm
-    alike = max(new.length_mm - MAX_GROWTH * known.length_mm, new.width_mm - MAX_GROWTH * known.width_mm) <= slack_mm
+    narrower_mm, wider_mm = sorted([new.width_mm, known.width_mm])
+    in_line = abs(new.across_mm - known.across_mm) <= (wider_mm - narrower_mm) / 2 + slack_mm
+    alike = max(new.length_mm - MAX_GROWTH * known.length_mm, wider_mm - MAX_GROWTH * narrower_mm) <= slack_mm
     if not (known.graded and in_line and alike) or known.running or new.running:
         return None
     distance_mm = new.along_mm - known.along_mm
     if known.period_mm:
-        unit_mm, least, most = known.period_mm, 0, MAX_PERIODS
+        unit_mm, least, most = known.period_mm, 0, min(known.returns, MAX_PERIODS)
     else:
         unit_mm, least, most = repeat_mm, 1, max(int(LONGEST_SCREEN_MM / repeat_mm), MAX_REPEATS)
     beyond_mm = distance_mm - known.returns * unit_mm

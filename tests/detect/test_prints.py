@@ -98,7 +98,7 @@ def test_good_cloth_passes_and_is_followed(inspector, print_model, monkeypatch):
 def test_a_flaw_is_found_once_and_again(inspector, kind):
     frame = print_camera(Flaw.at(kind, 150, FAR_PX + 120)).picture(FAR_PX)
     result = inspector.inspect(frame)
-    assert any(Box(it.x, it.y, it.width, it.height).grown(40).overlaps(Box(150, 120, 1, 1)) for it in result.defects)
+    assert any(it.box.grown(40).overlaps(Box(150, 120, 1, 1)) for it in result.defects)
     assert inspector.heat().max() > 1000
     assert inspector.inspect(frame).verdict == "defect"
 
@@ -175,9 +175,9 @@ def test_sensitivity_multiplies_the_score(print_model):
 
 def test_good_cloth_is_learnt_at_its_place_alone(print_model, inspector):
     frame = stained(stained(good(), 100, 100), 240, 100)
-    first, second = (Box(it.x, it.y, it.width, it.height) for it in inspector.inspect(frame).defects)
+    first, second = (it.box for it in inspector.inspect(frame).defects)
     (left,) = Inspector(extend_mark(print_model, frame, first)).inspect(frame).defects
-    assert second.overlaps(Box(left.x, left.y, left.width, left.height))
+    assert second.overlaps(left.box)
     extended = Inspector(Model.from_bytes(extend(print_model, [frame]).to_bytes()))
     assert extended.inspect(frame).verdict == "good"
     assert extended.inspect(stained(good(), 160, 60)).verdict == "defect"

@@ -10,9 +10,10 @@ from edge_inspect.detect.boxes import find_defects
 from edge_inspect.detect.prints.blindness import blindness
 from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
+from edge_inspect.detect.prints.joining import joined
 from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
 from edge_inspect.detect.prints.view import View
-from edge_inspect.detect.result import Box, Defect, Kind, Reason, Result, Verdict
+from edge_inspect.detect.result import Box, Reason, Result, Verdict
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.kernels.planes import INT16_MAX
@@ -20,7 +21,6 @@ from edge_inspect.kernels.planes import INT16_MAX
 MAX_UNSEEN_SHARE = 0.1
 TRIMMED_SHARE = 0.12  # of an outermost line. Over MAX_UNSEEN_SHARE, so that a band across the frame trims no side.
 SLIVER_BLOCKS = 3  # an unseen corner that is no deeper than this is trimmed too
-MAX_SEPARATE = 5
 FOLLOWED_PLACES = 4
 STEADY_FRAMES, FOLLOWING_DOUBT = 3, 700  # on a running line, time matters more than how good a good frame is
 LOST_SHARE = 0.02  # of the frame: with this much more of it unseen, other views may know it
@@ -46,7 +46,7 @@ class PrintDetector:
             reason = Reason.UNKNOWN_PART
         if reason:
             return Result(Verdict.BLIND, score if matching.references else INT16_MAX, (x, y), (), reason, self._whole)
-        defects = _joined(find_defects(self.maps, self.readings, self._whole)) if score >= THRESHOLD else ()
+        defects = joined(find_defects(self.maps, self.readings, self._whole)) if score >= THRESHOLD else ()
         verdict = Verdict.DEFECT if defects else Verdict.GOOD
         return Result(verdict, score, (x, y), defects, None, *_compared(matching.unseen, self._whole))
 
@@ -69,15 +69,6 @@ class PrintDetector:
         self._followed = self._followed + 1 if best and best[0] in self._near else 0
         self._near = {(number + step) % count for number in best for step in (-1, 0, 1)}
         return matching
-
-
-def _joined(defects: tuple[Defect, ...]) -> tuple[Defect, ...]:
-    """A screen that is out of register or has run dry shows in many places, but is one fault."""
-    if len(defects) <= MAX_SEPARATE:
-        return defects
-    x, y = min(it.x for it in defects), min(it.y for it in defects)
-    right, bottom = max(it.x + it.width for it in defects), max(it.y + it.height for it in defects)
-    return (Defect(x, y, right - x, bottom - y, defects[0].score, Kind.AREA),)
 
 
 def _compared(unseen: NDArray[np.bool_], whole: Box) -> tuple[Box, tuple[Box, ...]]:

@@ -106,8 +106,8 @@ class Matching:
         self.references.append(reference)
         self._used.append(place)
         self.comparison.add(reference)
-        cells, opinions = reference.every(BLOCK_CELLS, self.opinions)
-        opinions += cells[KNOWN] > 0
+        _, opinions = reference.every(BLOCK_CELLS, self.opinions)
+        opinions += reference.knows(BLOCK_CELLS)
         return True
 
 

@@ -32,6 +32,12 @@ class Reference(NamedTuple):
         )
         return cls(view, planes_q2[..., :width], rows.start, cols.start)
 
+    def knows(self, step: int) -> Cells:
+        """For each square of `step` cells, whether its first and last corners are known."""
+        known = self.planes_q2[KNOWN]
+        rows, cols = (np.minimum(np.arange(step + 1, side + step - 1, step), side - 1) for side in known.shape)
+        return np.asarray(np.minimum(known[:-2:step, :-2:step], known[rows][:, cols]) > 0)
+
     def every(self, step: int, frame_grid: Cells) -> tuple[Cells, Cells]:
         """Each `step`th cell, and what lies on those in a like grid over the whole frame."""
         cells = self.planes_q2[:, 1:-1:step, 1:-1:step]

@@ -28,7 +28,7 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
     # Against the first calibration, so that many small steps cannot add up to a large one.
     first = replace(design, views=design.views[: len(design.positions)])
     before = Inspector(replace(model, design=first)).inspect(frame).defects
-    if any(defect.score > MAX_SCORE for defect in before if not mark or _box(defect).overlaps(mark)):
+    if any(defect.score > MAX_SCORE for defect in before if not mark or defect.box.overlaps(mark)):
         raise InspectError(
             "it is so unlike the design that passing it would hide a real defect. If it is good, calibrate again."
         )
@@ -41,8 +41,4 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
 
 
 def _others(defects: Sequence[Defect], mark: Box | None) -> list[Box]:
-    return [_box(defect).grown(FLAW_MARGIN_PX) for defect in defects if mark and not _box(defect).overlaps(mark)]
-
-
-def _box(defect: Defect) -> Box:
-    return Box(defect.x, defect.y, defect.width, defect.height)
+    return [defect.box.grown(FLAW_MARGIN_PX) for defect in defects if mark and not defect.box.overlaps(mark)]

@@ -80,7 +80,7 @@ def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tup
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, each.position))
         held_out.read_view(view)
         found = find_defects(comparison.maps, comparison.readings, whole)
-        boxes = [Box(it.x, it.y, it.width, it.height) for it in found if it.score >= CLEAR_SCORE]
+        boxes = [it.box for it in found if it.score >= CLEAR_SCORE]
         boxes = [box.grown(FLAW_MARGIN_PX) for box in boxes if held_out.opinions(box) >= 2]
         lone = len(found) == len(boxes) == 1 and _is_speck(boxes[0], whole)
         few = sum(box.width * box.height for box in boxes) < MAX_FLAWED_SHARE * whole.width * whole.height
