@@ -68,7 +68,14 @@ def _json(frame: Frame, result: Result) -> str:
     defects = [dataclasses.asdict(defect) | {"size": defect.size} for defect in result.defects]
     fields = {"source": frame.source, "frame": frame.index, "verdict": result.verdict, "score": result.score}
     return json.dumps(
-        fields | {"peak": result.peak, "defects": defects, "reason": result.reason, "cloth": result.cloth}
+        fields
+        | {
+            "peak": result.peak,
+            "defects": defects,
+            "reason": result.reason,
+            "cloth": result.cloth,
+            "unseen": result.unseen,
+        }
     )
 
 

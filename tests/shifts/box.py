@@ -32,12 +32,20 @@ from shifts.machine import CLOCK, LARGER, MM_PER_PX, USUAL, Camera
 
 CONFIGURED = Choices("plain", 1, MM_PER_PX)
 FABRICS = {"plain": USUAL, "twill": USUAL, "fine": LARGER}
+PRINTED = "twill"
 CALIBRATION_FRAMES = 12
 
 
-def _model(size):
+def _model(size, printed=False):
     return SimpleNamespace(
-        width=size[0], height=size[1], camera={}, bits=16, colour=False, excluded=(CLOCK,), limits=None, design=None
+        width=size[0],
+        height=size[1],
+        camera={},
+        bits=16,
+        colour=False,
+        excluded=(CLOCK,),
+        limits=None,
+        design=SimpleNamespace(repeat_px=None) if printed else None,
     )
 
 
@@ -68,7 +76,9 @@ class Jobs(FabricJobs):
         return ActiveFabric(name, sensitivity, model, detector, setup_for(model))
 
     def load(self, name, sensitivity):
-        return self.activate(name, _model(FABRICS.get(name) or tuple(map(int, name.split()))), sensitivity)
+        return self.activate(
+            name, _model(FABRICS.get(name) or tuple(map(int, name.split())), name == PRINTED), sensitivity
+        )
 
     def save(self, name, model, sensitivity):
         return self.load(f"{model.width} {model.height}", sensitivity)
