@@ -118,10 +118,7 @@ class Camera(Source):
             self.damaged += 1
             raise TimeoutError
         if not ("frozen" in faults and self._shown):
-            self.fresh, self._shown = (
-                True,
-                (self._picture(), self._machine.position, faults & {"dark", "fog", "unknown part"}),
-            )
+            self.fresh, self._shown = True, (self._picture(), self._machine.position, faults & {"dark", "fog"})
             self._lint = self._machine.lint_in_picture()
         pixels = self._shown[0].copy()
         pixels[: CLOCK.height, : CLOCK.width] = self._index % 256
@@ -132,8 +129,7 @@ class Camera(Source):
             raise InspectError("the frame has another size than the model.")
         (_, position, hidden), zoom, whole = self._shown, size[0] / WIDTH, Box(0, 0, *size)
         if hidden:
-            reason = Reason.DARK if "dark" in hidden else Reason.NO_CLOTH if "fog" in hidden else Reason.UNKNOWN_PART
-            return Result(Verdict.BLIND, 0, (0, 0), (), reason, whole)
+            return Result(Verdict.BLIND, 0, (0, 0), (), Reason.DARK if "dark" in hidden else Reason.NO_CLOTH, whole)
         self.judged, self.judged_size = position if self.fresh else None, size
         defects = []
         for flaw in self._machine.in_view(position):

@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import json
 import re
 import socket
@@ -69,6 +70,15 @@ def test_a_restored_model_replaces_nothing(mill, model, tmp_path):
     assert "cannot name" in restore("../b.model", model.to_bytes())["error"]
     assert sorted(path.stem for path in tmp_path.rglob("*.model")) == sorted(names)
     assert mill.client.fetch("/api/fabrics/a").body == model.to_bytes()
+
+
+def test_a_long_print_is_restored_and_downloaded(mill, print_model):
+    design = dataclasses.replace(print_model.design, views=print_model.design.views * 40)
+    content = dataclasses.replace(print_model, design=design).to_bytes()
+    assert json.loads(mill.client.fetch("/api/fabrics?file=roses.model", content).body)["name"] == "roses"
+    assert mill.client.fetch("/api/fabrics/roses").body == content
+    mill.client.ask("ChangeFabric", name="roses")
+    assert "nine in ten" in mill.client.wait_for(fabric="roses")["limits"][0]
 
 
 def test_bad_requests_are_told_why(mill):

@@ -12,7 +12,7 @@ from edge_inspect.frames import Pixels, grey
 THREADS, LAMP, STRIPE = 1.5, 12, 33
 MAX_SIDE_PX = 1024
 # On six real prints the contrast is 0.08 to 0.24, and the ratio 0.8 to 1.8. On ten real weaves it is under 0.05.
-FAINT, STRONG, BOLD_RATIO = 0.02, 0.06, 0.7
+FAINT, STRONG, BOLD_RATIO = 0.02, 0.06, 0.8
 
 
 class DesignContrast(NamedTuple):

@@ -11,7 +11,7 @@ from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
 from edge_inspect.detect.calibration.fitting import fit, with_thresholds
 from edge_inspect.detect.calibration.planting import GROSS_PX, Planting
-from edge_inspect.detect.calibration.prints.learning import learn_print
+from edge_inspect.detect.calibration.prints.learning import learn_print, recurs
 from edge_inspect.detect.calibration.prints.repeat import repeat_px
 from edge_inspect.detect.calibration.report import Calibration
 from edge_inspect.detect.calibration.run import spread
@@ -59,7 +59,11 @@ def learn(
             return _print(draft, sample)
         raise
     blunt = weave.model.limits and (at_sensitivity(weave.model.limits.hole) or GROSS_PX) > BLUNT_HOLE_PX
-    return _print(draft, sample) if blunt and _repeats(sample) else weave
+    return (
+        _print(draft, sample)
+        if blunt and (_repeats(sample) or (contrast.shapes > STRONG and recurs(sample.design.views)))
+        else weave
+    )
 
 
 def _repeats(sample: Sample) -> bool:

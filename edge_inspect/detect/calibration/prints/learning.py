@@ -22,7 +22,8 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import channel
 
-MIN_FAIR_VIEWS = 3
+HELD_OUT_VIEWS, MIN_FAIR_VIEWS = 32, 3
+RECURRING_SHARE = 0.15
 MARGIN = 2  # times the median peak of good views
 CLEAR_SCORE = 1500
 FLAW_MARGIN_PX = 8
@@ -58,14 +59,26 @@ def _same_cloth(gathered: Sequence[Gathered], position: Position) -> set[int]:
     return {number for number, each in enumerate(gathered) if each.position.overlap(position)}
 
 
-def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
-    """A design that varies much from repeat to repeat needs more than the least thresholds."""
+def recurs(gathered: Sequence[Gathered]) -> bool:
+    """Whether the shapes are a design: other cloth shows the same ones."""
+    design = Design(tuple(it.thumbnail.view for it in gathered), tuple(it.position for it in gathered), MIN_LIMITS)
+    alike = [peaks for peaks in _held_out_peaks(design, gathered) if max(np.divide(peaks, MIN_LIMITS)) < 1]
+    return len(alike) >= max(MIN_FAIR_VIEWS, RECURRING_SHARE * min(len(gathered), HELD_OUT_VIEWS))
+
+
+def _held_out_peaks(design: Design, gathered: Sequence[Gathered]) -> list[list[int]]:
+    """Each map's peak, for those of some views that other cloth covers."""
     comparison, peaks = Comparison(design.views[0].shape, design.limits), []
-    for number in np.unique(np.linspace(0, len(gathered) - 1, 4 * PLANTED_FRAMES).astype(int)):
+    for number in np.unique(np.linspace(0, len(gathered) - 1, HELD_OUT_VIEWS).astype(int)):
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, gathered[number].position))
         held_out.read_view(design.views[number])
         peaks += [comparison.readings[:, channel.PEAK].tolist()] if held_out.is_fair else []
-    if len(peaks) < MIN_FAIR_VIEWS:
+    return peaks
+
+
+def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
+    """A design that varies much from repeat to repeat needs more than the least thresholds."""
+    if len(peaks := _held_out_peaks(design, gathered)) < MIN_FAIR_VIEWS:
         return design.limits
     return tuple(np.clip(MARGIN * np.median(peaks, axis=0), design.limits, MAX_LIMIT).astype(int).tolist())
 

@@ -11,6 +11,7 @@ from edge_inspect.detect.prints.view import CELL_PX, Floats
 
 MIN_REPEAT_PX = 64
 BLURS = 1.5, 6  # in cells. What lies between them is neither stretch nor the lamp.
+MIN_VIEWS = 3  # a shorter run may be one picture, or a background that stays put
 TRIALS = 16
 WANDER_SHARE = 0.1  # of the view
 MIN_CORRELATION, AS_GOOD_SHARE = 0.5, 0.85
@@ -21,6 +22,8 @@ def repeat_px(views: Sequence[Gathered]) -> float | None:
     """Pieces of the longest run are each looked for further on. Most must first return at the same distance."""
     run = max((list(group) for _, group in itertools.groupby(views, lambda view: view.position.run)), key=len)
     strip, view_rows, cell_px = _strip(run)
+    if len(strip) < MIN_VIEWS * view_rows:
+        return None
     rows, margin = view_rows // 2, int(WANDER_SHARE * strip.shape[1])
     lengths = []
     for top in np.linspace(0, len(strip) * 2 // 3 - rows // 2, TRIALS).astype(int).tolist():
