@@ -135,7 +135,7 @@ def test_a_missing_device_is_named(model_path, arguments):
 
 def test_the_demo_alarms_once_for_each_defect(tmp_path):
     done = command("demo", cwd=tmp_path)
-    assert (done.returncode, done.stdout.count("DEFECT"), (tmp_path / "demo.png").exists()) == (0, 10, True)
+    assert (done.returncode, done.stdout.count("DEFECT"), (tmp_path / "demo.png").exists()) == (0, 15, True)
 
 
 def test_help_loads_nothing_heavy():

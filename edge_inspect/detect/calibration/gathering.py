@@ -71,7 +71,7 @@ class Gathering:
         if self.overflowed:
             return
         thumbnail, latest = Thumbnail(View.of(frame)), self._latest
-        self.positions[number] = position = _position(thumbnail, latest) if latest else Position(0, 0, 0)
+        self.positions[number] = position = _position(thumbnail, latest) if latest else Position(0, 0.0, 0.0)
         if latest and position == latest.position:
             return
         self._contrasts += [contrast] if contrast else []
@@ -110,6 +110,6 @@ def _position(thumbnail: Thumbnail, latest: Gathered) -> Position:
     flow, fit = align(thumbnail.view, latest.thumbnail.view, place)
     run, x, y = latest.position
     if fit < LINKED_FIT:
-        return Position(run + 1, 0, 0)
+        return Position(run + 1, 0.0, 0.0)
     across, down = (flow.mean(axis=(1, 2)) / thumbnail.view.shape[::-1]).tolist()
     return latest.position if max(abs(across), abs(down)) < SMALLEST_MOVE else Position(run, x + across, y + down)
