@@ -8,7 +8,7 @@ const STOPS = {
   size: "A large defect passed.",
   running: "A defect keeps running along the cloth.",
   density: "Too many defects came close together.",
-  repeat: "A defect comes back in every revolution.",
+  repeat: "A defect comes back in every revolution, or every repeat of the design.",
   blind: "The cloth went uninspected for too long.",
 };
 const BLINDNESS = {
@@ -17,6 +17,7 @@ const BLINDNESS = {
   "out of focus": "The picture is out of focus. Check the lens.",
   "no cloth": "There is no cloth in view.",
   "another cloth": "This is another cloth. Choose its fabric, or calibrate.",
+  "unknown part of the design": "Calibration did not see this part of the design. Check the guides, or calibrate again.",
 };
 const BUTTONS = ["#reset", "#begin", "#go-back", "#cancel", "#progress"];
 
