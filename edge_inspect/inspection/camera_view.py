@@ -143,7 +143,7 @@ class CameraView:
     def track(self, frame: int, judgement: Judgement) -> list[Sighted]:
         """After `review`, for a frame that was judged."""
         assert self.view
-        self._tied = True
+        self._tied = not judgement.hindrance or (self._tied and self.view.link != Link.LOST)
         return list(map(self._sighted, self._tracker.update(frame, judgement, self.view)))
 
     def skip(self) -> None:

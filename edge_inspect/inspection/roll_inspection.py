@@ -115,11 +115,14 @@ class RollInspection:
         if isinstance(judgement, Hindrance):
             self.ledger.miss(observation.time_s, judgement, camera.window)
             return outcome
-        if self.ledger.begins_roll(observation.time_s, cloth_ends=camera.cloth_ends):
+        if not judgement.hindrance and self.ledger.begins_roll(observation.time_s, cloth_ends=camera.cloth_ends):
             self._place(0)
-        window = camera.window
+        window, covered = camera.window, []
         assert window
-        covered = self.ledger.see(observation.time_s, window)
+        if judgement.hindrance:
+            self.ledger.miss(observation.time_s, judgement.hindrance, window)
+        else:
+            covered = self.ledger.see(observation.time_s, window)
         if camera.turned:
             self.ledger.coverage.set_width(window.width_mm)
         sightings = camera.track(observation.frame or 0, judgement)

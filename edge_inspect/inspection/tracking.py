@@ -232,7 +232,9 @@ class Tracker:
         strong = track.score >= self._strong_score and not track.twin
         standing = not view.moving and track.detections > 1
         worth_alarm = strong or standing or admission.is_convincing(track, self._strong_score)
-        return self._report(track) if track.reported or track.belief.graded or (worth_alarm and not track.shaded) else []
+        return (
+            self._report(track) if track.reported or track.belief.graded or (worth_alarm and not track.shaded) else []
+        )
 
     def _missed(self, track: Track, view: View) -> list[Report]:
         if apart(track.along, (view.position, view.position + view.length)) > -1:

@@ -63,7 +63,9 @@ class Shadows:
         if self._edges is None and not from_outside:
             return seen
         heat = detector.heat()
-        edges = np.asarray(cv2.resize(cv2.dilate(changed, HALO), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
+        edges = np.asarray(
+            cv2.resize(cv2.dilate(changed, HALO), heat.shape[::-1], interpolation=cv2.INTER_NEAREST), np.uint8
+        )
         if self._edges is not None:
             edges |= self._edges & (heat >= THRESHOLD // 2)
         lit = [it for it in defects if _may_be_light(it) and _lies_on(edges, it, heat)]
