@@ -1,5 +1,6 @@
 """One mark, followed from frame to frame. Lengths here are the camera's pixels."""
 
+import math
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple, Self
@@ -9,6 +10,7 @@ from edge_inspect.detect.result import Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import BORDER_PX, Detection
 from edge_inspect.inspection.hold import Hold, keeps_course
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE
 
 NEAR_PX = 12  # boxes of one defect lie this close: it is the detector's finest window
 DRIFT_SHARE = 0.005  # of the travel since the last detection: how far the measured position can be off
@@ -16,6 +18,7 @@ MAX_SIDEWAYS_DRIFT_PX = 2 * NEAR_PX
 SPANNING_SHARE = 0.9  # of the view: a defect this long is a running one
 LINE_RATIO = 3  # of length to width
 WITHDRAWING_LOOKS = 3
+SHADED_S = 0.15  # in a corner, a shadow's first and last marks are too small to be known for light
 FORGOTTEN_FRAMES = 15  # what shows at its place after so long may be something else
 # A box that is this much wider, and not this much stronger, has taken in a neighbour.
 MERGED_WIDER_PX, MERGED_STRONGER = 3 * BORDER_PX, 1.5
@@ -101,8 +104,8 @@ class Track:
     """It has gone straight on from its first place, the way that the cloth goes."""
     gross: bool = False
     """It was once too large and strong to be lint."""
-    shaded: bool = False
-    """It may be a part of a shadow."""
+    shaded_s: float = -math.inf
+    """When it may last have been a part of a shadow."""
     resting: Detection | None = None
     """Its first detection at its present place in the picture."""
     tied: bool = False
@@ -139,6 +142,11 @@ class Track:
         return self.last.view.time_s - self.resting.view.time_s if self.last and self.resting else 0
 
     @property
+    def shaded(self) -> bool:
+        lately = self.last is not None and self.last.view.time_s - self.shaded_s < SHADED_S
+        return lately and self.score < MAX_LIGHT_SCORE
+
+    @property
     def doubted(self) -> bool:
         """Something speaks against its being part of the cloth."""
         return self.loose or self.origin == Origin.LANDED or self.shaded
@@ -164,7 +172,8 @@ class Track:
         if alone and (not self.belief.graded or detection.view.moving):
             self._measure(detection, again)
         if not again:
-            self.last, self.detections, self.shaded = detection, self.detections + 1, detection.shaded
+            self.last, self.detections = detection, self.detections + 1
+            self.shaded_s = detection.view.time_s if detection.shaded else self.shaded_s
         self.seen_at_px, self.unseen, self.clean_looks = travelled_px, 0, 0
         self.tied |= not self.belief.graded  # what shows at a defect's doubtful place may be only lint
 

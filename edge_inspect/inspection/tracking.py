@@ -16,7 +16,7 @@ from edge_inspect.inspection.detection import BORDER_PX, Detection, shows
 from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX, along_play
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
-from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, MIN_LIGHT_PX
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
@@ -85,7 +85,7 @@ class Tracker:
         unknown = [each for each in on_cloth if not self._match(each)]
         for track in self._near:
             if track.unseen and frame.light_changes and track.last and track.last.defect.size >= MIN_LIGHT_PX:
-                track.shaded = not track.belief.graded and track.score < MAX_LIGHT_SCORE
+                track.shaded_s = track.last.view.time_s
             elif (
                 track.unseen
                 and view.measured

@@ -8,6 +8,8 @@ from support import HEIGHT, WIDTH, camera, good_frames
 import edge_inspect
 from edge_inspect.core.events import Gap
 from edge_inspect.inspection.light.lighting import FLICKERING_LAMP
+from edge_inspect.inspection.line_settings import LineSettings
+from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.simulation.cloth import Flaw
 from edge_inspect.simulation.nuisances import Shadow, spoilt
 
@@ -90,3 +92,41 @@ def test_bars_in_the_cloth_that_look_like_flicker_are_defects(model, first):
 
     record = inspected(model, film(drive((20, 60)), {0: barred}))
     assert (bool(record.stops), FLICKERING_LAMP.reason in record.reasons) == (True, False)
+
+
+LARGE = {
+    "hole": Flaw("hole", 160, 1020, 120, 140),
+    "stain": Flaw("stain", 160, 1020, 180, 150),
+    "bar": Flaw("weft bar", 160, 1000, 400, 6),
+}
+
+
+@pytest.mark.parametrize("kind", LARGE)
+@pytest.mark.parametrize("speed", [25, 70])
+def test_a_steady_lamp_with_a_narrow_beam_is_no_shadow(kind, speed):
+    beam = 0.6 + 0.6 * np.exp(-3 * np.linspace(-1, 1, HEIGHT)[:, None] ** 2)
+    model = edge_inspect.calibrate(np.uint8(frame * beam) for frame in good_frames(24))
+    record = inspected(model, film(range(400, 1300, speed), {0: lambda frame, _: np.uint8(frame * beam)}, LARGE[kind]))
+    assert (len(record.stops), record.of(Gap)) == (1, [])
+
+
+@pytest.mark.parametrize("kind", LARGE)
+@pytest.mark.parametrize("factor", [0.85, 1.05])
+def test_an_error_of_the_encoder_is_no_change_of_light(model, kind, factor):
+    counts = iter(positions := range(400, 1300, 60))
+    settings = LineSettings(TravelSettings("encoder", mm_per_pulse=factor))
+    assert inspected(model, film(positions, {}, LARGE[kind]), settings, encoder=lambda: next(counts)).stops
+
+
+@pytest.mark.parametrize("size", [(60, 60), (120, 100), (200, 120)])
+def test_oil_that_lands_and_stays_is_no_shadow(model, size):
+    positions = range(100, 700, 15)
+    frames = [*film(positions[:16], {}), *film(positions[16:], {}, Flaw("stain", 160, 490, *size))]
+    record = inspected(model, frames)
+    assert (record.warnings[0], bool(record.stops)) == (16, True)
+
+
+def test_a_dark_frame_is_no_shadow(model):
+    frames = list(film(range(100, 900, 60), {}, Flaw.at("stain", 150, 500)))
+    frames[3] = np.zeros_like(frames[3])
+    assert inspected(model, frames).stops

@@ -119,3 +119,18 @@ def test_a_defect_that_comes_in_where_a_tuft_has_just_vanished_gets_its_own_alar
     record = inspected(model, film(drive((20, 50)), {14: FlyingLint(random(), (60, 190), (16, 0), 6)}, flaw))
     assert [finding.graded for finding in record.findings] == [False, True]
     assert (len(record.warnings), len(record.stops)) == (2, 1)
+
+
+@pytest.mark.parametrize("speed", [20, 60, 100])
+@pytest.mark.parametrize("slant", [(280, 280), (130, 350), (280, 140)])
+def test_a_slanting_line_stops_the_machine_although_its_box_moves_sideways(model, speed, slant):
+    def drawn(frame, position):
+        return cv2.line(frame, (20, 420 - position), (20 + slant[0], 420 + slant[1] - position), 60, 3)
+
+    assert inspected(model, film(range(100, 620 + slant[1], speed), {0: drawn}), mm_per_px=0.25).stops
+
+
+@pytest.mark.parametrize("first", [100, 126, 152, 430])
+def test_a_large_hole_keeps_its_score_as_it_leaves(model, first):
+    record = inspected(model, film(range(first, 760, 70), {}, Flaw("hole", 160, 520, 120, 140)), mm_per_px=0.25)
+    assert [(finding.graded, finding.score > 20_000) for finding in record.findings] == [(True, True)]

@@ -14,7 +14,7 @@ CELL_PX = 8
 LINT_CELLS = 5  # what fills under half of such a square is a mark, and no light
 SLOW_CELLS = 5  # the detector hardly sees what is even over a blur of this spread
 YARN_CELLS = 2  # and one of this spread takes out the yarn's unevenness
-PLAIN_SPREAD = 0.02
+PLAIN_SPREAD, BEAM_ERROR = 0.02, 0.25
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -34,6 +34,11 @@ class UsualTone:
     @functools.cached_property
     def lamp(self) -> Floats:
         return _blurred(smoothed(tone(self.frames[0])), YARN_CELLS if self.plain else SLOW_CELLS)
+
+    @functools.cached_property
+    def error(self) -> float:
+        """How far `lamp` may be off. Blurring flattens a narrow beam."""
+        return BEAM_ERROR * float(np.abs(detail(self.lamp)).max())
 
 
 def tone(pixels: Pixels) -> Floats:
