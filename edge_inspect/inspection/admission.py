@@ -6,6 +6,7 @@ from dataclasses import replace
 from edge_inspect.core.units import middle
 from edge_inspect.inspection.detection import BORDER_PX, shows
 from edge_inspect.inspection.hold import MISMEASURED, Hold, Term
+from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.track import Extent, Origin, Track
 from edge_inspect.motion.observation import Link, View
 
@@ -29,6 +30,8 @@ def is_convincing(track: Track, strong_score: int) -> bool:
 def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     """For a mark that is still in view."""
     if not ((hold := track.hold) and is_convincing(track, strong_score)):
+        return False
+    if _may_come_from_the_side(hold) and not hold.has_lasted(CREEP):
         return False
     if not (hold.latest.compact or track.shaded):
         return hold.has_lasted(SWING) if track.loose else track.gross or not hold.latest.band or hold.has_lasted(CREEP)
@@ -68,11 +71,16 @@ def came_with_cloth(track: Track) -> bool:
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
     if (hold := track.hold) and is_convincing(track, strong_score):
-        if hold.latest.band and (track.shaded or track.loose):
+        if (hold.latest.band and track.loose) or (track.shaded and (hold.latest.band or hold.latest.at_side)):
             return hold.has_lasted(SWING) and not track.shaded
         return not track.doubted or _has_held(track, hold, hold.latest.view)
     overlooked = track.misses or track.clean_looks or (track.tied and track.unseen > MAX_UNSEEN_FRAMES)
     return with_cloth and not (track.doubted or overlooked)
+
+
+def _may_come_from_the_side(hold: Hold) -> bool:
+    """A shadow's first frames on new cloth cannot yet show that the light has changed."""
+    return (hold.anchor.at_side or hold.latest.at_side) and hold.latest.defect.size >= MIN_LIGHT_PX
 
 
 def _has_held(track: Track, hold: Hold, until: View) -> bool:

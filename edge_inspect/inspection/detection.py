@@ -1,5 +1,6 @@
 """One box in one frame, placed on the cloth. Lengths here are the camera's pixels."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -11,6 +12,7 @@ from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
 
 BORDER_PX = 16  # the detector is less sure this near to the frame's edge
+SIDE_PX = 24
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
 MIN_LINE_PX, MIN_LINE_RATIO = 40, 2
 OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
@@ -27,11 +29,14 @@ class Detection:
     across: Span
     shaded: bool = False
     """It may be what is left of a shadow or a band."""
+    at_side: bool = False
+    """It reaches a side of the picture, as a shadow does that comes or goes."""
     surroundings: Surroundings | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False) -> Self:
-        return cls(frame, defect, view, *view.spans(defect.box), shaded)
+    def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False, width_px: float = math.inf) -> Self:
+        inside, across = view.spans(defect.box)
+        return cls(frame, defect, view, inside, across, shaded, min(across[0], width_px - across[1]) <= SIDE_PX)
 
     @property
     def along(self) -> Span:

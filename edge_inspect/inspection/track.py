@@ -18,7 +18,7 @@ MAX_SIDEWAYS_DRIFT_PX = 2 * NEAR_PX
 SPANNING_SHARE = 0.9  # of the view: a defect this long is a running one
 LINE_RATIO = 3  # of length to width
 WITHDRAWING_LOOKS = 3
-SHADED_S = 0.15  # in a corner, a shadow's first and last marks are too small to be known for light
+SHADED_S = 0.25  # in a corner, a shadow's first and last marks are too small to be known for light
 FORGOTTEN_FRAMES = 15  # what shows at its place after so long may be something else
 # A box that is this much wider, and not this much stronger, has taken in a neighbour.
 MERGED_WIDER_PX, MERGED_STRONGER = 3 * BORDER_PX, 1.5

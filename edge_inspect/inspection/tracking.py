@@ -78,8 +78,11 @@ class Tracker:
 
     def update(self, number: int, frame: Judgement, view: View) -> list[Report]:
         self._follow(view)
-        defects = frame.result.defects[:MAX_PER_FRAME]
-        detections = [Detection.of(number, defect, view, shaded=defect in frame.shaded) for defect in defects]
+        width_px = frame.pixels.shape[not view.direction.along_x]
+        detections = [
+            Detection.of(number, defect, view, shaded=defect in frame.shaded, width_px=width_px)
+            for defect in frame.result.defects[:MAX_PER_FRAME]
+        ]
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
         on_cloth = [self._with_surroundings(each, frame.pixels) for each in on_cloth]
         unknown = [each for each in on_cloth if not self._match(each)]

@@ -26,6 +26,7 @@ HALO = np.ones((9, 9), np.uint8)  # in cells: the detector's windows see an edge
 SPECK = np.ones((2, 2), np.uint8)
 MIN_CHANGE, MAX_DEPTH = 0.015, 0.7  # logarithms. With more gain than that, noise would be a defect.
 CONTRAST_SHARE = 0.1  # a smaller change beside a dark mark comes from laying the frames over each other
+OUTLINE_SHARE = 0.6  # of the least change: once a shadow is found, it goes on as far as this
 MIN_REACH = 0.5  # of the view's length or width: anything smaller may be a hand
 LIGHT_SHARE = 0.5  # of a mark
 FADED_SHARE, MAX_REMAINS = 0.75, 8 * THRESHOLD  # what is left of a shadow under even light scores less than both
@@ -68,14 +69,14 @@ class Shadows:
         )
         if self._edges is not None:
             edges |= self._edges & (heat >= THRESHOLD // 2)
-        lit = [it for it in defects if _may_be_light(it) and _lies_on(edges, it, heat)]
+        lit = [it for it in defects if it.size >= MIN_LIGHT_PX and _lies_on(edges, it, heat)]
         if self._edges is None and max(changed.any(axis=0).mean(), changed.any(axis=1).mean()) < MIN_REACH:
-            return replace(seen, shaded=lit)
+            return replace(seen, shaded=[it for it in lit if it.score < MAX_LIGHT_SCORE])
         self._edges, seen = edges if edges.any() else None, replace(seen, draw_heat=lambda: heat)
         even = _evened(seen, usual, detector) if usual and usual.plain else None
         self.opaque = even is None
         if even is None:
-            return _with_defects(seen, list(defects), sure=[])
+            return _with_defects(seen, list(defects), sure=[it for it in defects if it.score >= MAX_LIGHT_SCORE])
         both = np.minimum(heat, detector.heat())
         remaining = [it for it in even.result.defects if both[cells_of(it.box)].max() >= THRESHOLD]
         sure = [it for it in remaining if it.score >= _unfaded_score(int(heat[cells_of(it.box)].max()))]
@@ -92,10 +93,6 @@ def _evened(seen: Judgement, usual: UsualTone, detector: Detector) -> Judgement 
     return None if result.reason else replace(seen, pixels=pixels, result=result)
 
 
-def _may_be_light(defect: Defect) -> bool:
-    return defect.size >= MIN_LIGHT_PX and defect.score < MAX_LIGHT_SCORE
-
-
 def _unfaded_score(first_score: int) -> float:
     return max(min(FADED_SHARE * first_score, MAX_REMAINS), OUTLINED_SCORE)
 
@@ -105,7 +102,7 @@ def _with_defects(seen: Judgement, defects: list[Defect], sure: list[Defect]) ->
     if not result.reason:
         verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
         result = replace(result, verdict=verdict, score=score, defects=tuple(defects))
-    shaded = [it for it in defects if _may_be_light(it) and it not in sure]
+    shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and it not in sure]
     return replace(seen, result=result, shaded=shaded, light_changes=True)
 
 
@@ -125,7 +122,8 @@ def _changed(earlier: PlacedFrame, frame: PlacedFrame, usual: UsualTone | None) 
     (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
     now, then = _detail(frame, rows, columns, usual), _detail(earlier, rows_then, columns_then, usual)
     least = np.maximum(CONTRAST_SHARE * cv2.dilate(np.abs(now), HALO), MIN_CHANGE + (usual.error if usual else 0))
-    changed = cv2.morphologyEx((np.abs(tones.beyond(now, then)) > least).view(np.uint8), cv2.MORPH_OPEN, SPECK)
+    excess = cv2.morphologyEx(np.abs(tones.beyond(now, then)) / least, cv2.MORPH_OPEN, SPECK)
+    changed = excess > (OUTLINE_SHARE if excess.max() > 1 else 1)
     lacking = (height // CELL_PX - changed.shape[0], y), (width // CELL_PX - changed.shape[1], x)
     return np.pad(changed, [(0, cells) if px > 0 else (cells, 0) for cells, px in lacking], "edge").astype(np.uint8)
 
