@@ -40,9 +40,9 @@ class Machine(NamedTuple):
 
 
 MACHINES = {
-    "table": Machine("twill", 10, 2000, 10, halts=True),
-    "loom": Machine("woven", 0.13, 10, 0.4),
-    "knitter": Machine("knitted", 40, 8000, 40),
+    "table": Machine("twill", 10, 1000, 10, halts=True),
+    "loom": Machine("woven", 0.13, 6, 0.4),
+    "knitter": Machine("knitted", 40, 9000, 40),
 }
 
 
