@@ -54,7 +54,7 @@ def chosen(log, configured, choices):
 
 
 def test_a_choice_holds_until_the_settings_change(tmp_path):
-    choices = Choices("b", 2, 0.4, (((640, 480), 0.4),))
+    choices = Choices("b", 2, 0.4, (((640, 480, 0), 0.4),))
     chosen(tmp_path / "log", Choices("a", 1, 0.5), choices)
     assert recall_choices(tmp_path / "log", Choices("a", 1, 0.5)) == (choices, "")
     assert recall_choices(tmp_path / "log", Choices("c", 1, 0.6)) == (Choices("c", 2, 0.6), "")

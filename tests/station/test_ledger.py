@@ -325,3 +325,29 @@ def test_a_pi_cameras_wider_view_needs_its_own_scale(model):
     for bench.settings in {}, {"sensor_width": 2304}, {}:
         notices.append("scale" in bench.run(0.2).notices)
     assert notices == [False, True, False]
+
+
+@pytest.mark.parametrize("outage_s", [0.2, 1, 3])
+@pytest.mark.parametrize("y", [40, 200])
+def test_a_defect_in_the_first_frame_after_an_outage_is_graded_once(model, log, outage_s, y):
+    bench = Bench(model, Flaw.at("hole", 100, round(300 + 300 * outage_s) + y), log=log)
+    bench.run(1)
+    bench.spoil = raises(TimeoutError)
+    bench.run(outage_s)
+    bench.spoil = np.copy
+    bench.run(2)
+    assert [defect.graded for defect in bench.reports()[0].defects] == [True]
+
+
+def test_a_restart_remembers_the_last_rolls_defects_at_the_corrected_scale(model, log):
+    bench = Bench(model, hole := Flaw.at("hole", 100, 500), log=log)
+    bench.run(1.1)
+    bench.run(1, 0)
+    for asked in NewRoll(), CorrectScale(0.8):
+        bench.ask(asked)
+    bench.run(1)
+    bench.loop.end()
+    again = Bench(model, hole, log=log, mm_per_px=0.8, position=bench.position)
+    again.run(0.2, 0)
+    again.run(1, 10)
+    assert [len(report.defects) for report in again.reports()] == [1, 0]

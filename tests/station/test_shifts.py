@@ -27,15 +27,6 @@ def test_no_promise_is_broken(half):
     assert min(tally[name] for name in happened) >= 5
 
 
-@pytest.mark.parametrize("seed", [5225, 6515, 6666])
-def test_a_defect_in_the_first_frame_after_an_outage_is_graded_once(seed):
-    assert run_shift(seed)["defects"]
-
-
-def test_a_restart_remembers_the_last_rolls_defects_at_the_corrected_scale():
-    assert run_shift(8966)["CorrectScale"] == 2
-
-
 def a_new_roll_forgets_the_outage(monkeypatch):
     begin = Ledger.begin_roll
 

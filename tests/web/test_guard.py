@@ -41,7 +41,7 @@ def test_own_names_are_served(port, host):
 )
 def test_other_names_are_refused(port, host):
     for path in "/", "/login", "/api/state":
-        assert Client(port, PASSWORD).fetch(path, Host=host).status == 403
+        assert Client(port, PASSWORD).fetch(path, Host=host).status in (400, 403)  # waitress refuses a malformed one
 
 
 @pytest.mark.parametrize(
