@@ -2,10 +2,11 @@
 
 import contextlib
 import itertools
+import math
 from dataclasses import replace
 from pathlib import Path
 
-from edge_inspect.core.events import Finding, Roll
+from edge_inspect.core.events import Finding, Rescaling, Roll
 from edge_inspect.errors import InspectError
 from edge_inspect.inspection.roll_inspection import OpenRoll
 from edge_inspect.roll.reader import LoggedRoll, RollReader
@@ -43,17 +44,20 @@ def _before(reader: RollReader, last: LoggedRoll) -> list[Finding]:
     findings: list[Finding] = []
     for logged, following in itertools.pairwise(rolls):
         findings += [it for it in _latest(reader, logged) if it.graded or it.dismissed]
-        findings = [replace(it, along_mm=_in_next_roll(it.along_mm, logged.roll, following.roll)) for it in findings]
+        findings = [_in_next_roll(it, logged.roll, following.roll) for it in findings]
     return findings
 
 
-def _in_next_roll(along_mm: float, roll: Roll, following: Roll) -> float:
+def _in_next_roll(it: Finding, roll: Roll, following: Roll) -> Finding:
     """It began at the view's rear edge, which is the other edge if it runs the other way."""
-    in_view_mm, last = along_mm - roll.position_mm, roll.stretches[-1].conditions if roll.stretches else None
+    it = replace(it, along_mm=it.along_mm - roll.position_mm)
+    last = roll.stretches[-1].conditions if roll.stretches else None
     if not (last and last.frame_size):
-        return in_view_mm
+        return it
     if roll.direction and following.direction != roll.direction:
-        in_view_mm = last.frame_size[not roll.direction.along_x] * (last.mm_per_px or 1) - in_view_mm
+        it = replace(it, along_mm=last.frame_size[not roll.direction.along_x] * (last.mm_per_px or 1) - it.along_mm)
     first = following.stretches[0].conditions if following.stretches else last
-    corrected = first.frame_size == last.frame_size  # a correction of the scale stops at the roll's start
-    return in_view_mm * (first.mm_per_px or 1) / (last.mm_per_px or 1) if corrected else in_view_mm
+    if first.frame_size != last.frame_size or not first.mm_per_px:
+        return it
+    # A correction of the scale stops at the roll's start.
+    return Rescaling((((-math.inf, math.inf), last.mm_per_px, first.mm_per_px),), moves_places=True).finding(it)
