@@ -4,9 +4,8 @@ import math
 from dataclasses import replace
 
 from edge_inspect.core.units import middle
-from edge_inspect.inspection.detection import BORDER_PX, shows
+from edge_inspect.inspection.detection import BORDER_PX, MIN_LIGHT_PX, shows
 from edge_inspect.inspection.hold import MISMEASURED, Hold, Term
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.track import Extent, Origin, Track
 from edge_inspect.motion.observation import Link, View
 

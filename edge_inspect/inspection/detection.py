@@ -6,7 +6,6 @@ from typing import Self
 
 from edge_inspect.core.units import Span, apart, middle, size
 from edge_inspect.detect.result import Defect, Kind
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.motion.observation import View
 from edge_inspect.motion.regular import JITTER_PX
@@ -15,6 +14,7 @@ BORDER_PX = 16  # the detector is less sure this near to the frame's edge
 SIDE_PX = 24
 JITTER_SHARE = 1 / 8  # a large box varies by this much of its size
 MIN_LINE_PX, MIN_LINE_RATIO = 40, 2
+MIN_LIGHT_PX = 48  # light makes no smaller mark
 OUTLINED_SCORE = 2500  # a fainter line shows in pieces, whose ends are not its own
 _TURNED = {Kind.WARP: Kind.WEFT, Kind.WEFT: Kind.WARP}
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge_inspect.core.units import Span, apart, middle, size
-from edge_inspect.inspection.detection import OUTLINED_SCORE, Detection
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
+from edge_inspect.inspection.detection import MIN_LIGHT_PX, OUTLINED_SCORE, Detection
 from edge_inspect.motion.observation import View
 
 DECISIVE_TRAVEL_PX = 12  # the travel that tells moving with the cloth from staying put

@@ -12,11 +12,10 @@ from edge_inspect.core.units import Span, apart, around, middle, size, union
 from edge_inspect.detect.result import Box, Defect, Kind
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection import admission
-from edge_inspect.inspection.detection import BORDER_PX, Detection, shows
+from edge_inspect.inspection.detection import BORDER_PX, MIN_LIGHT_PX, Detection, shows
 from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX, along_play
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX
 from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD

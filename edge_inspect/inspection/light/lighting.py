@@ -6,10 +6,11 @@ from dataclasses import replace
 from edge_inspect.core.status import State
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Reason, Result
+from edge_inspect.inspection.detection import MIN_LIGHT_PX
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
-from edge_inspect.inspection.light.overlap import MIN_LIGHT_PX, PlacedFrame, relit
+from edge_inspect.inspection.light.overlap import PlacedFrame, relit
 from edge_inspect.inspection.light.shadows import Shadows
 from edge_inspect.inspection.light.tones import UsualTone
 from edge_inspect.motion.observation import View

@@ -9,7 +9,7 @@ from edge_inspect.frames import Pixels, grey
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
 
-MIN_LIGHT_PX, MAX_LIGHT_SCORE = 48, 24_000  # light makes no smaller mark, and seldom a stronger one
+MAX_LIGHT_SCORE = 24_000  # light seldom makes a stronger mark
 
 
 class PlacedFrame(NamedTuple):

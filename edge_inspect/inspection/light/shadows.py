@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Defect, Verdict
-from edge_inspect.inspection.detection import OUTLINED_SCORE
+from edge_inspect.inspection.detection import MIN_LIGHT_PX, OUTLINED_SCORE
 from edge_inspect.inspection.judgement import Heat, Judgement, cells_of
 from edge_inspect.inspection.light import tones
-from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, MIN_LIGHT_PX, PlacedFrame, relit, shared
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, PlacedFrame, relit, shared
 from edge_inspect.inspection.light.tones import CELL_PX, UsualTone
 from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.phase_correlation import Floats
