@@ -50,8 +50,7 @@ class Gathering:
 
     @property
     def contrast(self) -> DesignContrast:
-        """That of a fairly busy frame: a design may have bare stretches."""
-        return sorted(self._contrasts)[len(self._contrasts) * 3 // 4] if self._contrasts else DesignContrast(0, 0)
+        return DesignContrast.typical(self._contrasts)
 
     @property
     def progress(self) -> float:

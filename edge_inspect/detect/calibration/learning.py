@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge_inspect.detect.calibration import quality
-from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG
+from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG, DesignContrast
 from edge_inspect.detect.calibration.edges import learn_edges, narrowed_edges
 from edge_inspect.detect.calibration.fields import Planes, is_striped
 from edge_inspect.detect.calibration.fitting import fit, with_thresholds
@@ -50,24 +50,26 @@ def learn(
     colour = quality.has_colour(_pixels(kept))
     draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
     contrast = sample.design.contrast
+    if draft.excluded and contrast.shapes > FAINT:
+        contrast = DesignContrast.typical([DesignContrast.of(it, draft.excluded) for it in spread(_pixels(kept), 16)])
     if contrast.bold:
         return _print(draft, sample)
     try:
         weave = _weave(draft, sample)
     except InspectError:
-        if contrast.shapes > STRONG or _repeats(sample):
+        if contrast.shapes > STRONG or _repeats(sample, contrast):
             return _print(draft, sample)
         raise
     blunt = weave.model.limits and (at_sensitivity(weave.model.limits.hole) or GROSS_PX) > BLUNT_HOLE_PX
     return (
         _print(draft, sample)
-        if blunt and (_repeats(sample) or (contrast.shapes > STRONG and recurs(sample.design.views)))
+        if blunt and (_repeats(sample, contrast) or (contrast.shapes > STRONG and recurs(sample.design.views)))
         else weave
     )
 
 
-def _repeats(sample: Sample) -> bool:
-    return sample.design.contrast.shapes > FAINT and repeat_px(sample.design.views) is not None
+def _repeats(sample: Sample, contrast: DesignContrast) -> bool:
+    return contrast.shapes > FAINT and repeat_px(sample.design.views) is not None
 
 
 def _print(draft: Model, sample: Sample) -> Calibration:
