@@ -42,6 +42,12 @@ class Box(NamedTuple):
     def grown(self, margin: int) -> "Box":
         return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
+    def cells(self, cell_px: int) -> tuple[slice, slice]:
+        """The rows and columns that it touches, in a grid of such cells."""
+        spans = (self.y, self.y + self.height), (self.x, self.x + self.width)
+        rows, columns = (slice(max(low // cell_px, 0), max(-(-high // cell_px), 0)) for low, high in spans)
+        return rows, columns
+
     def overlaps(self, other: "Box") -> bool:
         return -other.width < other.x - self.x < self.width and -other.height < other.y - self.y < self.height
 

@@ -43,15 +43,8 @@ class Judgement:
         return inner[0] <= middle(across) <= inner[1] and not any(map(place.overlaps, self.excluded))
 
     def score_in(self, place: Box) -> int:
-        return int(self._heat[cells_of(place)].max(initial=0))
+        return int(self._heat[place.cells(HEAT_CELL_PX)].max(initial=0))
 
     @functools.cached_property
     def _heat(self) -> Heat:
         return self.draw_heat()
-
-
-def cells_of(place: Box) -> tuple[slice, slice]:
-    """The rows and columns of the heat that a box touches."""
-    spans = (place.y, place.y + place.height), (place.x, place.x + place.width)
-    rows, columns = (slice(max(low, 0) // HEAT_CELL_PX, max(-(-high // HEAT_CELL_PX), 0)) for low, high in spans)
-    return rows, columns

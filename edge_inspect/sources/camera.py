@@ -14,11 +14,11 @@ from edge_inspect.sources.capture import Capture
 from edge_inspect.sources.controls import FASTEST_RATE, HANG_S, RECALIBRATE, SETTLING_S, Adjustable
 from edge_inspect.sources.decoding import DECODERS
 from edge_inspect.sources.exposure import match_level
-from edge_inspect.sources.source import ONLY_DAMAGED, Range
+from edge_inspect.sources.source import ONLY_DAMAGED, USUAL_RATE, Range
 
 QUEUED_FRAMES = 4  # OpenCV's buffers
 LAG_FRAMES = 4  # until a camera has obeyed
-EXPOSURE_UNITS_PER_S, USUAL_RATE = 10_000, 30
+EXPOSURE_UNITS_PER_S = 10_000
 _OTHER_ENCODINGS = {"GREY", "BGR3", "RGB3", "UYVY", "NV12", "YU12"}  # OpenCV converts these
 _REMEDY = "Check that it is plugged in and not in use, and that you are in the group `video`."
 

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-USUAL_RATE = 30
+from edge_inspect.sources.source import USUAL_RATE
+
 SAME_VIEW = 0.98  # modes that show the whole sensor differ by a few rows
 _WIDTH, _HEIGHT, _BITS, _FIXED_TUNING = "sensor_width", "sensor_height", "sensor_bits", "fixed_tuning"
 # Adaptive contrast and adaptive lens shading go on even when exposure and white balance are locked.

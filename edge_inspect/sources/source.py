@@ -11,6 +11,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Compression, Pixels
 
 SILENCE_S = 10
+USUAL_RATE = 30  # frames a second
 ONLY_DAMAGED = "its frames arrive damaged"
 
 

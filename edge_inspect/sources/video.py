@@ -12,10 +12,9 @@ import numpy as np
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.sources.packets import Packet, pictures
-from edge_inspect.sources.source import Frame, Source
+from edge_inspect.sources.source import USUAL_RATE, Frame, Source
 from edge_inspect.sources.truncation import is_truncated
 
-USUAL_RATE = 30
 MAX_THREADS = 4
 CLOCK_SLACK_S = 1
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}

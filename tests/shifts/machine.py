@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge_inspect import Box, Defect, InspectError, Kind, Reason, Result, Verdict
-from edge_inspect.inspection.judgement import cells_of
+from edge_inspect.detect.inspector import HEAT_CELL_PX
 from edge_inspect.sources.source import Frame, Source
 
 TICK_S = 0.1
@@ -144,7 +144,7 @@ class Camera(Source):
     def heat(self):
         heat = np.zeros((self.judged_size[1] // 4, self.judged_size[0] // 4), np.int16)
         for defect in self._defects:
-            heat[cells_of(defect.box)] = defect.score
+            heat[defect.box.cells(HEAT_CELL_PX)] = defect.score
         return heat
 
     def _picture(self):

@@ -11,7 +11,7 @@ from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.lighting import match_light
 from edge_inspect.detect.prints.placing import Place, Thumbnail
 from edge_inspect.detect.prints.reference import Reference
-from edge_inspect.detect.prints.view import CELL_PX, View, spans
+from edge_inspect.detect.prints.view import CELL_PX, View
 from edge_inspect.kernels.warping import KNOWN
 
 BLOCK_CELLS = 4
@@ -87,7 +87,7 @@ class Matching:
         view, cell_px = self._views[place.number].view, self.thumbnail.cell_px
         footprint = place.footprint(CELL_PX * view.shape[1], CELL_PX * view.shape[0])
         known = place in self._tried or any(place.number == used.number for used in self._used)
-        if known or not blocks[spans(footprint.grown(-cell_px), BLOCK_PX)].any():
+        if known or not blocks[footprint.grown(-cell_px).cells(BLOCK_PX)].any():
             return False
         self._tried.add(place)
         flow, fit = align(self.frame, view, place)
@@ -99,7 +99,7 @@ class Matching:
             return False
         if not self.references:
             self._needed_fit = max(MIN_FIT, FIT_SHARE * fit)
-        rows, cols = spans(footprint.grown(2 * cell_px), BLOCK_PX)
+        rows, cols = footprint.grown(2 * cell_px).cells(BLOCK_PX)
         x, y, width, height = cv2.boundingRect(blocks[rows, cols].astype(np.uint8))
         part = _around(rows.start + y, height, view.shape[0]), _around(cols.start + x, width, view.shape[1])
         reference = Reference.of(view, flow, light, *part)

@@ -57,7 +57,7 @@ class View:
         view = View(*self.shape)
         view.planes[:] = self.planes
         for box in boxes:
-            view.planes[KNOWN, *spans(box, CELL_PX)] = 0
+            view.planes[KNOWN, *box.cells(CELL_PX)] = 0
         return view
 
     def picture(self) -> Pixels:
@@ -102,15 +102,6 @@ class View:
         for _ in range(min(self.tones).bit_length()):
             planes = [_halved(plane) for plane in planes]
         return np.asarray(cv2.merge(planes))
-
-
-def spans(box: Box, cell_px: int) -> tuple[slice, slice]:
-    """The rows and columns of all cells that a box touches."""
-    x, y, width, height = box
-    return (
-        slice(max(y // cell_px, 0), max(-(-(y + height) // cell_px), 0)),
-        slice(max(x // cell_px, 0), max(-(-(x + width) // cell_px), 0)),
-    )
 
 
 def _halved(picture: Pixels) -> Pixels:

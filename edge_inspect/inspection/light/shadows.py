@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.detector import Detector
+from edge_inspect.detect.inspector import HEAT_CELL_PX
 from edge_inspect.detect.result import Defect, Verdict
 from edge_inspect.inspection.detection import MIN_LIGHT_PX, OUTLINED_SCORE
-from edge_inspect.inspection.judgement import Heat, Judgement, cells_of
+from edge_inspect.inspection.judgement import Heat, Judgement
 from edge_inspect.inspection.light import tones
 from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, PlacedFrame, relit, shared
 from edge_inspect.inspection.light.tones import CELL_PX, UsualTone
@@ -78,8 +79,8 @@ class Shadows:
         if even is None:
             return _with_defects(seen, list(defects), sure=[it for it in defects if it.score >= MAX_LIGHT_SCORE])
         both = np.minimum(heat, detector.heat())
-        remaining = [it for it in even.result.defects if both[cells_of(it.box)].max() >= THRESHOLD]
-        sure = [it for it in remaining if it.score >= _unfaded_score(int(heat[cells_of(it.box)].max()))]
+        remaining = [it for it in even.result.defects if both[it.box.cells(HEAT_CELL_PX)].max() >= THRESHOLD]
+        sure = [it for it in remaining if it.score >= _unfaded_score(int(heat[it.box.cells(HEAT_CELL_PX)].max()))]
         # Evening uncovers the marks beside an edge. But it wipes out a stain that reaches the border.
         clear = [it for it in defects if it not in lit and not _touches(it, sure)]
         return _with_defects(even, clear + [it for it in remaining if not _touches(it, clear)], sure)
@@ -111,7 +112,7 @@ def _touches(defect: Defect, others: list[Defect]) -> bool:
 
 
 def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
-    place = cells_of(defect.box)
+    place = defect.box.cells(HEAT_CELL_PX)
     hot = heat[place] >= min(THRESHOLD, heat[place].max())
     return bool(edges[place][hot].mean() >= LIGHT_SHARE)
 

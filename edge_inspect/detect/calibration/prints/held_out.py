@@ -8,7 +8,7 @@ from edge_inspect.detect.calibration.scores import windows
 from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
 from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
-from edge_inspect.detect.prints.view import View, spans
+from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import channel
@@ -42,10 +42,10 @@ class HeldOut:
 
     def opinions(self, box: Box) -> int:
         """The views that most of a box was compared with."""
-        return int(np.median(self._matching.opinions[spans(box, BLOCK_PX)]))
+        return int(np.median(self._matching.opinions[box.cells(BLOCK_PX)]))
 
     def covers(self, box: Box) -> bool:
-        return bool((self._matching.wanted & ~self._matching.unseen)[spans(box, BLOCK_PX)].all())
+        return bool((self._matching.wanted & ~self._matching.unseen)[box.cells(BLOCK_PX)].all())
 
     def highest(self, boxes: Sequence[Box]) -> list[float]:
         """For each box, over both maps. The threshold is 1."""
