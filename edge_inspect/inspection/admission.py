@@ -6,6 +6,7 @@ from dataclasses import replace
 from edge_inspect.core.units import middle
 from edge_inspect.inspection.detection import BORDER_PX, MIN_LIGHT_PX, shows
 from edge_inspect.inspection.hold import MISMEASURED, Hold, Term
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE
 from edge_inspect.inspection.track import Extent, Origin, Track
 from edge_inspect.motion.observation import Link, View
 
@@ -13,6 +14,7 @@ BRIEF_HOLD = Term(0.15, 0.3)  # lint in the air does not keep exact pace with th
 LONG_HOLD = Term(1, 0.7)  # nor roughly for so long
 SWING = Term(0.5, math.inf)  # a thread that swings rests for less than this at each turn
 CREEP = Term(0.15, math.inf)  # a shadow that lies along fast cloth has moved by then
+MIN_EDGE_PX = 32  # a shadow's edge gives a wider box than this, and a line a narrower one
 MARGINAL_SCORE, MARGINAL_RATIO = 1100, 3  # good cloth reaches this now and then, but not in most frames
 RIDING_S = 5  # lint that has landed is often blown off sooner
 FEW_LOOKS_SHARE = 1 / 3  # of the view: with longer steps, a mark may be in no second frame
@@ -30,20 +32,20 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     """For a mark that is still in view."""
     if not ((hold := track.hold) and is_convincing(track, strong_score)):
         return False
-    if _may_come_from_the_side(hold) and not hold.has_lasted(CREEP):
+    if _may_be_a_shadow(hold) and not hold.has_lasted(CREEP):
         return False
     if not (hold.latest.compact or track.shaded):
-        return hold.has_lasted(SWING) if track.loose else track.gross or not hold.latest.band or hold.has_lasted(CREEP)
+        return not track.loose or hold.has_lasted(SWING)
     if track.origin == Origin.LANDED or track.shaded:
         return view.time_s - track.came_s >= RIDING_S
     return _has_held(track, hold, view if hold.sharp is None else hold.latest.view)
 
 
-def gets_no_second_look(track: Track, view: View) -> bool:
+def gets_no_second_look(track: Track, view: View, next_step: float) -> bool:
     """For a mark that this frame shows. Where the step is a mere guess, the next frame may still show it again."""
     fresh = view.moving and view.link != Link.LOST and track.detections == 1
-    following = replace(view, position=view.position + view.step)
-    leaves = abs(view.step) > FEW_LOOKS_SHARE * view.length and not shows(following, track.along)
+    following = replace(view, position=view.position + next_step)
+    leaves = abs(next_step) > FEW_LOOKS_SHARE * view.length and not shows(following, track.along)
     return fresh and leaves and not (track.misses or track.twin or track.shaded)
 
 
@@ -70,16 +72,23 @@ def came_with_cloth(track: Track) -> bool:
 def counts_unconfirmed(track: Track, strong_score: int, *, with_cloth: bool) -> bool:
     """For a mark that can wait no longer. `with_cloth` is false if it may be a hand that is still there."""
     if (hold := track.hold) and is_convincing(track, strong_score):
-        if (hold.latest.band and track.loose) or (track.shaded and (hold.latest.band or hold.latest.at_side)):
+        band = hold.latest.band or (track.extent == Extent.RUNNING and _is_soft(hold))
+        if (band and track.loose) or (track.shaded and (band or hold.latest.at_side)):
             return hold.has_lasted(SWING) and not track.shaded
+        if band and track.misses and not hold.has_lasted(CREEP):
+            return False  # it faded while its cloth was in view, as a faint shadow does
         return not track.doubted or _has_held(track, hold, hold.latest.view)
     overlooked = track.misses or track.clean_looks or (track.tied and track.unseen > MAX_UNSEEN_FRAMES)
     return with_cloth and not (track.doubted or overlooked)
 
 
-def _may_come_from_the_side(hold: Hold) -> bool:
-    """A shadow's first frames on new cloth cannot yet show that the light has changed."""
-    return (hold.anchor.at_side or hold.latest.at_side) and hold.latest.defect.size >= MIN_LIGHT_PX
+def _may_be_a_shadow(hold: Hold) -> bool:
+    """Its first frames on new cloth cannot yet show that the light has changed."""
+    return hold.latest.defect.size >= MIN_LIGHT_PX and (_is_soft(hold) or hold.anchor.at_side or hold.latest.at_side)
+
+
+def _is_soft(hold: Hold) -> bool:
+    return min(hold.latest.defect.width, hold.latest.defect.height) >= MIN_EDGE_PX and hold.score < MAX_LIGHT_SCORE
 
 
 def _has_held(track: Track, hold: Hold, until: View) -> bool:

@@ -186,6 +186,11 @@ class Track:
         self.origin, self.misses = origin, int(origin != Origin.ENTERED)
         self.see(detection, travelled_px)
 
+    def land(self, detection: Detection) -> None:
+        """Its place was seen clean, and shows a mark again. What was seen before proves nothing."""
+        self.belief, self.extent, self.hold, self.first = Belief.TENTATIVE, Extent.PARTIAL, None, None
+        self.origin, self.came_s = Origin.LANDED, detection.view.time_s
+
     def clear(self) -> None:
         """A frame has shown good cloth at its place."""
         self.clean_looks += 1

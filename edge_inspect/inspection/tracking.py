@@ -50,6 +50,8 @@ class Tracker:
         self._frame: Judgement | None = None
         self._passed: Span | None = None
         """The cloth that frames have shown since they were last untied."""
+        self._steps: deque[float] = deque(maxlen=RECENT_FRAMES)
+        """The shortest is the next one's likely length, since a lost frame doubles a step."""
         self._travelled_px, self._untied_at_px = 0.0, -math.inf
 
     def remember(self, mark: Mark) -> int:
@@ -118,6 +120,8 @@ class Tracker:
             self._turn(self._view, replace(view, position=view.judged_position))
         elif self._view:
             self._travelled_px += abs(view.position - self._view.position)
+        if view.step:
+            self._steps.append(view.step)
         if not view.measured or view.link != Link.MEASURED:
             self.untie()
         for track in [track for track in self._lately_passed() if track.tied and shows(view, track.along)]:
@@ -161,6 +165,8 @@ class Tracker:
                     self._recall(track)
                 lint = [it.last for it, _ in fits if it is not track and it.doubted and it.last] + self.lens.marks
                 crowded = any(it.defect.box.overlaps(detection.defect.box) for it in lint)
+                if track.clean_looks and track.score >= self._strong_score and not track.belief.graded:
+                    track.land(detection)  # a strong defect does not come and go, so this is another tuft
                 track.see(detection, self._travelled_px, crowded=crowded)
                 track.misses = 0 if track.reported else track.misses
                 return True
@@ -225,7 +231,8 @@ class Tracker:
     def _seen(self, track: Track, pixels: Pixels, view: View) -> list[Report]:
         if _stays_put(track):
             return self._blame_lens(track)
-        if admission.has_proved_itself(track, view, self._strong_score) or admission.gets_no_second_look(track, view):
+        last_look = admission.gets_no_second_look(track, view, min(self._steps, key=abs, default=0))
+        if last_look or admission.has_proved_itself(track, view, self._strong_score):
             track.belief = track.belief.once_graded()
         elif not track.belief.graded and admission.has_crossed_the_view(track):
             track.belief, track.tied = Belief.CONFIRMED, False

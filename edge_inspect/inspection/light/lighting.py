@@ -35,6 +35,7 @@ class Lighting:
     def __init__(self) -> None:
         self._flicker, self._shadows = Flicker(), Shadows()
         self._last: PlacedFrame | None = None
+        self._before_last: PlacedFrame | None = None
         self._last_unbanded: PlacedFrame | None = None
         self._key: PlacedFrame | None = None
         """A few frames old, so that slow light shows too."""
@@ -51,8 +52,11 @@ class Lighting:
         # An encoder is not exact enough to lay one frame over another.
         view = replace(view, position=view.matched_position or 0, measured=view.matched_position is not None)
         frame, first = PlacedFrame(seen.pixels, view), self._last is None
-        last = self._last if self._last and _overlap(self._last.view, view) else None
-        key = self._key if last and self._key and _overlap(self._key.view, view) else last
+        last = _overlapping(self._last, view)
+        key = last and (_overlapping(self._key, view) or last)
+        # On fast cloth the key is the last frame, and a faint shadow has changed too little since then.
+        oldest = _overlapping(self._before_last, view) if key is last else key
+        self._before_last = last
         self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
         if not key or _is_stale(key.view, view):
             self._key = frame
@@ -70,8 +74,8 @@ class Lighting:
         elif (bands := self._flicker.bands(key, frame, good)) is not None:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
-        elif key and last:
-            seen = self._shadows.judge(seen, frame, [last] if key is last else [key, last], usual, detector)
+        elif last:
+            seen = self._shadows.judge(seen, frame, [oldest, last] if oldest else [last], usual, detector)
         if self._is_unsteady(view.time_s):
             return FLICKERING_LAMP
         hidden = self._shadows.opaque and self._shadows.share >= HIDING_SHARE
@@ -97,9 +101,10 @@ class Lighting:
         return replace(seen, pixels=frame.pixels, result=result, shaded=shaded, light_changes=unsteady)
 
 
-def _overlap(earlier: View, view: View) -> bool:
-    near = abs(view.position - earlier.position) < MAX_STEP_SHARE * view.length
-    return near and earlier.measured and view.measured and view.direction == earlier.direction
+def _overlapping(earlier: PlacedFrame | None, view: View) -> PlacedFrame | None:
+    if not (earlier and earlier.view.measured and view.measured and view.direction == earlier.view.direction):
+        return None
+    return earlier if abs(view.position - earlier.view.position) < MAX_STEP_SHARE * view.length else None
 
 
 def _is_stale(key: View, view: View) -> bool:
