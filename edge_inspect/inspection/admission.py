@@ -32,7 +32,7 @@ def has_proved_itself(track: Track, view: View, strong_score: int) -> bool:
     """For a mark that is still in view."""
     if not ((hold := track.hold) and is_convincing(track, strong_score)):
         return False
-    if _may_be_a_shadow(hold) and not hold.has_lasted(CREEP):
+    if _may_be_a_shadow(hold) and not (track.edged or hold.has_lasted(CREEP)):
         return False
     if not (hold.latest.compact or track.shaded):
         return not track.loose or hold.has_lasted(SWING)

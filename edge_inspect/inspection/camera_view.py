@@ -17,8 +17,9 @@ from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance, Window
 from edge_inspect.inspection.light.lighting import Lighting
 from edge_inspect.inspection.placement import Placement
+from edge_inspect.inspection.reporting import Report
 from edge_inspect.inspection.track import Mark
-from edge_inspect.inspection.tracking import Report, Tracker
+from edge_inspect.inspection.tracking import Tracker
 from edge_inspect.motion.observation import Link, Observation, View
 from edge_inspect.motion.settings import TravelSettings
 from edge_inspect.motion.travel import Travel

@@ -31,12 +31,23 @@ class Detection:
     """It may be what is left of a shadow or a band."""
     at_side: bool = False
     """It reaches a side of the picture, as a shadow does that comes or goes."""
+    edged: bool = False
+    """It has an edge that belongs to the cloth, whatever the light does."""
     surroundings: Surroundings | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, frame: int, defect: Defect, view: View, *, shaded: bool = False, width_px: float = math.inf) -> Self:
+    def of(
+        cls,
+        frame: int,
+        defect: Defect,
+        view: View,
+        *,
+        shaded: bool = False,
+        edged: bool = False,
+        width_px: float = math.inf,
+    ) -> Self:
         inside, across = view.spans(defect.box)
-        return cls(frame, defect, view, inside, across, shaded, min(across[0], width_px - across[1]) <= SIDE_PX)
+        return cls(frame, defect, view, inside, across, shaded, min(across[0], width_px - across[1]) <= SIDE_PX, edged)
 
     @property
     def along(self) -> Span:
@@ -69,7 +80,7 @@ class Detection:
     def gross(self) -> bool:
         """Too large and strong for lint, and no light is known to explain it."""
         large = min(size(self.inside), size(self.across)) >= MIN_LIGHT_PX
-        return large and self.defect.score >= OUTLINED_SCORE and not self.shaded
+        return self.edged or (large and self.defect.score >= OUTLINED_SCORE and not self.shaded)
 
     @property
     def outlined(self) -> bool:

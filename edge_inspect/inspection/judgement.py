@@ -2,18 +2,19 @@
 
 import functools
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.core.units import Span, middle
 from edge_inspect.detect.inspector import HEAT_CELL_PX
-from edge_inspect.detect.result import Box, Defect, Result
+from edge_inspect.detect.result import Box, Defect, Result, Verdict
 from edge_inspect.frames import Pixels
 from edge_inspect.inspection.detection import BORDER_PX
 from edge_inspect.inspection.lapse import Hindrance
+from edge_inspect.kernels.channel import THRESHOLD
 from edge_inspect.motion.observation import View
 
 Heat: TypeAlias = NDArray[np.int16]
@@ -29,10 +30,17 @@ class Judgement:
     excluded: Sequence[Box] = ()
     shaded: Container[Defect] = ()
     """Those of the defects that may be what is left of a shadow or a band."""
+    edged: Container[Defect] = ()
+    """Those that have an edge which has kept its place on the cloth."""
     light_changes: bool = False
     """Then a large mark can be hidden."""
     hindrance: Hindrance | None = None
     """Why its cloth does not count as inspected, although the marks that it shows are followed."""
+
+    def with_defects(self, defects: Sequence[Defect]) -> Self:
+        defects = sorted(defects, key=lambda it: -it.score)
+        verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
+        return replace(self, result=replace(self.result, verdict=verdict, score=score, defects=tuple(defects)))
 
     def inspects(self, view: View, along: Span, across: Span) -> bool:
         """Whether a place on the cloth is clear of the selvedges and of the excluded regions."""

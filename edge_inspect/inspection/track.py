@@ -104,12 +104,16 @@ class Track:
     """It has gone straight on from its first place, the way that the cloth goes."""
     gross: bool = False
     """It was once too large and strong to be lint."""
+    edged: bool = False
+    """It once had an edge that belongs to the cloth."""
     shaded_s: float = -math.inf
     """When it may last have been a part of a shadow."""
     resting: Detection | None = None
     """Its first detection at its present place in the picture."""
     tied: bool = False
     """The travel was measured and the frames were judged alike, since it was graded or else last seen."""
+    adrift: bool = False
+    """The cloth's place was lost since it was last seen, so what shows at its place may be another defect."""
     seen_at_px: float = 0
     """The travel in both directions up to the last detection."""
     detections: int = 0
@@ -144,7 +148,7 @@ class Track:
     @property
     def shaded(self) -> bool:
         lately = self.last is not None and self.last.view.time_s - self.shaded_s < SHADED_S
-        return lately and self.score < MAX_LIGHT_SCORE
+        return lately and self.score < MAX_LIGHT_SCORE and not self.edged
 
     @property
     def doubted(self) -> bool:
@@ -162,9 +166,15 @@ class Track:
             return None
         return max(along, 0) + abs(middle(self.across) - middle(detection.across))
 
+    def accounts_for(self, detection: Detection) -> bool:
+        """The detection is not much stronger or larger than this defect is known to be."""
+        growth = max(size(detection.along) - size(self.along), size(detection.across) - size(self.across))
+        return growth <= MERGED_WIDER_PX and detection.defect.score < MERGED_STRONGER * self.score
+
     def see(self, detection: Detection, travelled_px: float, *, crowded: bool = False) -> None:
         """A `crowded` box also holds lint."""
         again = self.last is not None and self.last.view is detection.view
+        self.edged |= detection.edged
         if not again:
             self._judge_motion(detection)
         # What shows on standing cloth may be a hand, and must not change a known defect.
@@ -174,13 +184,13 @@ class Track:
         if not again:
             self.last, self.detections = detection, self.detections + 1
             self.shaded_s = detection.view.time_s if detection.shaded else self.shaded_s
-        self.seen_at_px, self.unseen, self.clean_looks = travelled_px, 0, 0
+        self.seen_at_px, self.unseen, self.clean_looks, self.adrift = travelled_px, 0, 0, False
         self.tied |= not self.belief.graded  # what shows at a defect's doubtful place may be only lint
 
     def jump(self, detection: Detection, origin: Origin, travelled_px: float) -> None:
         """It has turned up at another place on the cloth. On new cloth, that may as well be a defect coming in."""
         self._let_go(detection)
-        self.jumped, self.gross = self.reported is not None, False
+        self.jumped, self.gross, self.edged = self.reported is not None, False, False
         if origin != Origin.LANDED and not keeps_course(self.first or detection, self.last or detection, detection):
             self.loose, self.on_course, self.first, self.last = False, True, None, None
         self.origin, self.misses = origin, int(origin != Origin.ENTERED)

@@ -5,7 +5,6 @@ import math
 from collections import deque
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from edge_inspect.core.direction import Direction
 from edge_inspect.core.units import Span, apart, around, middle, size, union
@@ -16,6 +15,7 @@ from edge_inspect.inspection.detection import BORDER_PX, MIN_LIGHT_PX, Detection
 from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX, along_play
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lens import LensMarks
+from edge_inspect.inspection.reporting import Report, report
 from edge_inspect.inspection.surroundings import Surroundings
 from edge_inspect.inspection.track import DRIFT_SHARE, NEAR_PX, Belief, Extent, Mark, Origin, Track
 from edge_inspect.kernels.channel import THRESHOLD
@@ -28,16 +28,6 @@ RECENT_FRAMES, GONE_FRAMES = 5, 30
 CLEAN_SCORE, CLEAN_RATIO = 0.6 * THRESHOLD, 2  # good cloth scores under the one, and this many times under a mark
 MIN_FLIGHT_PX, FLIGHT_SHARE = 64, 0.25  # of the view: how far lint flies from one detection to the next
 TIED_TRAVEL_PX = 2 * NEAR_PX / DRIFT_SHARE  # after more travel, a defect's place is too unsure to call it clean
-
-
-class Report(NamedTuple):
-    """A mark that is worth an alarm, or news of one."""
-
-    mark: Mark
-    first: bool
-    detection: Detection | None
-    pixels: Pixels | None
-    """The detection's frame, if it is the best picture so far."""
 
 
 class Tracker:
@@ -81,7 +71,9 @@ class Tracker:
         self._follow(view)
         width_px = frame.pixels.shape[not view.direction.along_x]
         detections = [
-            Detection.of(number, defect, view, shaded=defect in frame.shaded, width_px=width_px)
+            Detection.of(
+                number, defect, view, shaded=defect in frame.shaded, edged=defect in frame.edged, width_px=width_px
+            )
             for defect in frame.result.defects[:MAX_PER_FRAME]
         ]
         on_cloth = self.lens.sift(detections, self._travelled_px, view.length)
@@ -104,8 +96,7 @@ class Tracker:
             reports += self._seen(track, frame.pixels, view)
         for track in [track for track in self._near if track.unseen]:
             reports += self._missed(track, view)
-        whole = view.position, view.position + view.length
-        self._view, self._frame, self._passed = view, frame, union(self._passed or whole, whole)
+        self._view, self._frame, self._passed = view, frame, union(self._passed or view.along, view.along)
         return reports
 
     def settle(self) -> list[Report]:
@@ -120,6 +111,8 @@ class Tracker:
             self._turn(self._view, replace(view, position=view.judged_position))
         elif self._view:
             self._travelled_px += abs(view.position - self._view.position)
+        if not self._view or view.link == Link.LOST:
+            self._lose_place(view)
         if view.step:
             self._steps.append(view.step)
         if not view.measured or view.link != Link.MEASURED:
@@ -128,6 +121,13 @@ class Tracker:
             self._recall(track)
         for track in self._near:
             track.unseen += 1
+
+    def _lose_place(self, view: View) -> None:
+        """Only a defect that the cloth may still have in view can show that it is the same one."""
+        for track in self._near:
+            track.adrift = True
+        for track in self._past:
+            track.adrift = track.adrift or apart(track.along, view.along) > 0
 
     def _lately_passed(self) -> list[Track]:
         since_px = max(self._travelled_px - TIED_TRAVEL_PX, self._untied_at_px)
@@ -162,6 +162,8 @@ class Tracker:
             if fits:
                 track, _ = min(fits, key=lambda fit: (not fit[0].belief.moved, fit[0].reported is None, fit[1]))
                 if tracks is self._past:
+                    if track.adrift:
+                        return track.accounts_for(detection)  # its record stays as it is
                     self._recall(track)
                 lint = [it.last for it, _ in fits if it is not track and it.doubted and it.last] + self.lens.marks
                 crowded = any(it.defect.box.overlaps(detection.defect.box) for it in lint)
@@ -215,7 +217,7 @@ class Tracker:
         known, frame, view = detection.view.measured or not detection.view.step, self._frame, self._view
         if not (known and frame and view and frame.inspects(view, detection.along, detection.across)):
             return False
-        start, end = self._passed or (view.position, view.position + view.length)
+        start, end = self._passed or view.along
         return shows(replace(view, position=start, length=round(end - start)), detection.along)
 
     def _origin(self, detection: Detection) -> Origin:
@@ -246,7 +248,7 @@ class Tracker:
         )
 
     def _missed(self, track: Track, view: View) -> list[Report]:
-        if apart(track.along, (view.position, view.position + view.length)) > -1:
+        if apart(track.along, view.along) > -1:
             awaited = any(other.twin is track and other.unseen == 0 for other in self._near)
             return [] if awaited else self._leave(track)
         if admission.has_proved_itself(track, view, self._strong_score):
@@ -286,20 +288,7 @@ class Tracker:
     def _report(self, track: Track, *, final: bool = False) -> list[Report]:
         if track.jumped and track.belief.graded:
             track.number, track.reported, track.jumped = next(self._numbers), None, False
-        if track.jumped and track.reported:
-            gone = track.mark.withdrawn and not track.reported.withdrawn
-            track.reported = track.reported._replace(withdrawn=gone or track.reported.withdrawn)
-            return [Report(track.reported, False, track.last, None)] * gone
-        reported, mark, pixels, whole = track.reported, track.mark, track.pixels, track.extent == Extent.WHOLE
-        if reported is None:
-            track.reported, track.pixels = mark, None if whole else pixels
-            return [Report(mark, True, track.last, pixels)]
-        better = pixels if whole and track.unseen == 0 else None
-        crossed = (mark.score >= self._strong_score) != (reported.score >= self._strong_score)
-        if better is None and (_is_same(mark, reported) or not (final or crossed or _differs(mark, reported))):
-            return []
-        track.reported, track.pixels = mark, None if better is not None else pixels
-        return [Report(mark, False, track.last, better)]
+        return report(track, self._strong_score, final=final)
 
 
 def _flight_px(track: Track, detection: Detection, origin: Origin) -> float | None:
@@ -321,15 +310,3 @@ def _stays_put(track: Track) -> bool:
     travel = abs(last.view.position - resting.view.position)
     min_px = last.view.length / 2 if last.lengthwise else LENS_TRAVEL_PX  # a line that comes in seems to wait
     return bool(track.twin and track.twin.twin) or (travel >= min_px and track.rest_s >= LENS_S)
-
-
-def _differs(new: Mark, old: Mark) -> bool:
-    grown = max(abs(size(new.along) - size(old.along)), abs(size(new.across) - size(old.across))) > NEAR_PX
-    changed = new.graded and (grown or (new.kind, new.running) != (old.kind, old.running))
-    return changed or (new.graded, new.withdrawn) != (old.graded, old.withdrawn)
-
-
-def _is_same(new: Mark, old: Mark) -> bool:
-    """To within a pixel."""
-    moved = max(abs(a - b) for a, b in zip((*new.along, *new.across), (*old.along, *old.across), strict=True))
-    return moved < 1 and new._replace(along=old.along, across=old.across) == old

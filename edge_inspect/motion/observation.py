@@ -70,6 +70,10 @@ class View:
     matched_position: float | None = None
     """By the pictures alone, if this one matched. It has its own origin."""
 
+    @property
+    def along(self) -> Span:
+        return self.position, self.position + self.length
+
     def box(self, along: Span, across: Span) -> Box:
         """The reverse of `spans`."""
         along = along if self.direction.sign > 0 else (self.length - along[1], self.length - along[0])

@@ -130,3 +130,20 @@ def test_a_dark_frame_is_no_shadow(model):
     frames = list(film(range(100, 900, 60), {}, Flaw.at("stain", 150, 500)))
     frames[3] = np.zeros_like(frames[3])
     assert inspected(model, frames).stops
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_large_stain_is_found_through_a_shadow_on_fast_cloth(model, seed):
+    random = np.random.default_rng(seed)
+    x, width, length, speed = random.integers((10, 50, 50, 35), (WIDTH - 10, 200, 400, 80)).tolist()
+    shadow = Shadow(random.uniform(-0.2, 0.2), random.uniform(25, 35), 200, random.uniform(0.1, 0.35))
+    stain = Flaw("stain", x, 7 * speed + HEIGHT + length // 2, width, length)
+    assert graded_places(inspected(model, film(range(0, stain.y + length + speed, speed), {4: shadow}, stain)))
+
+
+@pytest.mark.parametrize("angle", [-0.4, 3.55])
+@pytest.mark.parametrize("creep_px", [-9, 9, 14])
+def test_a_faint_shadow_that_nearly_keeps_pace_with_fast_cloth_stops_nothing(model, angle, creep_px):
+    step_px = creep_px - 60 * np.sin(angle)
+    frames = film(drive((60, 12 + round(700 / step_px))), {8: Shadow(angle, step_px, 150, 0.14)})
+    assert inspected(model, frames, mm_per_px=0.5).stops == []

@@ -134,3 +134,17 @@ def test_a_slanting_line_stops_the_machine_although_its_box_moves_sideways(model
 def test_a_large_hole_keeps_its_score_as_it_leaves(model, first):
     record = inspected(model, film(range(first, 760, 70), {}, Flaw("hole", 160, 520, 120, 140)), mm_per_px=0.25)
     assert [(finding.graded, finding.score > 20_000) for finding in record.findings] == [(True, True)]
+
+
+@pytest.mark.parametrize("later", [2, 3])
+def test_two_tufts_at_one_place_on_fast_cloth_are_no_defect(model, later):
+    starts = {10 + i: FlyingLint(random(i), (150, 210 - 60 * i), (12, 0), 1 + 3 * i) for i in (0, later)}
+    record = inspected(model, film(drive((60, 30)), starts))
+    assert (record.stops, graded(record)) == ([], [])
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_tuft_after_a_lost_frame_still_gets_its_second_look(model, lost):
+    positions = [60 * i for i in range(30) if not 10 <= i < 10 + lost]
+    record = inspected(model, film(positions, {10: FlyingLint(random(), (150, 110), (0, 0), 1)}))
+    assert (record.warnings, record.stops, graded(record)) == ([10], [], [])

@@ -278,13 +278,7 @@ class Witness:
             return
         for number, old in old_findings.items():
             flaw = self._flaws[_flaw_number(old)]
-            mistaken = self._rolls[roll.id].doubtful_mm[0] < np.inf and flaw.losses != self._losses  # as in promise 4
-            if (
-                old.score != LINT
-                and not mistaken
-                and flaw.last_seen_s < flaw.leaving_s < then_s - SETTLED_S
-                and not self.may_lose
-            ):
+            if old.score != LINT and flaw.last_seen_s < flaw.leaving_s < then_s - SETTLED_S and not self.may_lose:
                 assert number in findings and _rounded(findings[number]) == _rounded(old), (
                     f"5: {old} became {findings.get(number)}"
                 )

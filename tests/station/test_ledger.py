@@ -351,3 +351,17 @@ def test_a_restart_remembers_the_last_rolls_defects_at_the_corrected_scale(model
     again.run(0.2, 0)
     again.run(1, 10)
     assert [len(report.defects) for report in again.reports()] == [1, 0]
+
+
+@pytest.mark.parametrize(("kind", "defects"), [("hole", 1), ("broken end", 2)])
+def test_other_cloth_after_a_restart_does_not_change_a_passed_defect(model, log, kind, defects):
+    bench = Bench(model, Flaw.at("hole", 100, 400), log=log)
+    bench.run(2)
+    bench.run(1, 0)
+    (before,) = bench.reports()[0].defects
+    # It moved on while the program was off. Going back, a defect lies where the hole seems to be.
+    again = Bench(model, Flaw.at(kind, 100, 5410), log=log, position=bench.position + 5000)
+    again.run(0.2, 0)
+    again.run(1.5, -10)
+    after = again.reports()[0].defects
+    assert (len(after), before in after) == (defects, True)

@@ -80,7 +80,7 @@ def good_cloth_is_forgotten_at_a_restart(monkeypatch):
 
 
 def a_mark_is_graded_at_first_sight(monkeypatch):
-    monkeypatch.setattr(admission, "gets_no_second_look", lambda track, view: view.moving)
+    monkeypatch.setattr(admission, "gets_no_second_look", lambda track, view, step: view.moving)
 
 
 @pytest.mark.parametrize(

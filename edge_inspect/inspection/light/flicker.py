@@ -95,9 +95,8 @@ def row_tones(pixels: Pixels) -> Tones:
 
 
 def tone_change(earlier: PlacedFrame, frame: PlacedFrame) -> Tones:
-    (height, width), (x, y) = frame.pixels.shape[:2], frame.shift_since(earlier)
-    (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
-    return row_tones(frame.pixels[rows, columns]) - row_tones(earlier.pixels[rows_then, columns_then])
+    then, now = shared(earlier, frame)
+    return row_tones(frame.pixels[now]) - row_tones(earlier.pixels[then])
 
 
 def _strongest(tones: Tones, near_cycles: float | None) -> Ripple:

@@ -9,6 +9,7 @@ from edge_inspect.detect.result import Reason, Result
 from edge_inspect.inspection.detection import MIN_LIGHT_PX
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance
+from edge_inspect.inspection.light.cloth_edges import with_cloth_edges
 from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
 from edge_inspect.inspection.light.overlap import PlacedFrame, relit
 from edge_inspect.inspection.light.shadows import Shadows
@@ -75,7 +76,9 @@ class Lighting:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
         elif last:
-            seen = self._shadows.judge(seen, frame, [oldest, last] if oldest else [last], usual, detector)
+            earlier = [oldest, last] if oldest else [last]
+            seen = self._shadows.judge(seen, frame, earlier, usual, detector)
+            seen = with_cloth_edges(seen, earlier, frame, usual) if usual else seen
         if self._is_unsteady(view.time_s):
             return FLICKERING_LAMP
         hidden = self._shadows.opaque and self._shadows.share >= HIDING_SHARE

@@ -1,6 +1,6 @@
 """Two frames of the same cloth, laid over each other."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -8,6 +8,9 @@ import numpy as np
 from edge_inspect.frames import Pixels, grey
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
+
+Part: TypeAlias = tuple[slice, slice]
+"""Rows and columns."""
 
 MAX_LIGHT_SCORE = 24_000  # light seldom makes a stronger mark
 
@@ -22,9 +25,14 @@ class PlacedFrame(NamedTuple):
         return (px, 0) if self.view.direction.along_x else (0, px)
 
 
-def shared(length: int, shift: int) -> tuple[slice, slice]:
-    """Where the same cloth lies in the earlier and in the later frame, along one axis."""
-    return slice(max(shift, 0), length + min(shift, 0)), slice(max(-shift, 0), length - max(shift, 0))
+def shared(earlier: PlacedFrame, frame: PlacedFrame) -> tuple[Part, Part]:
+    """Where the same cloth lies in the earlier and in the later frame."""
+
+    def kept(x: int, y: int) -> Part:
+        height, width = frame.pixels.shape[:2]
+        return slice(max(y, 0), height + min(y, 0)), slice(max(x, 0), width + min(x, 0))
+
+    return kept(*frame.shift_since(earlier)), kept(*earlier.shift_since(frame))
 
 
 def log_tone(pixels: Pixels, size: tuple[int, int]) -> Floats:

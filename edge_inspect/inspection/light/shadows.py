@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.inspector import HEAT_CELL_PX
-from edge_inspect.detect.result import Defect, Verdict
+from edge_inspect.detect.result import Defect
 from edge_inspect.inspection.detection import MIN_LIGHT_PX, OUTLINED_SCORE
 from edge_inspect.inspection.judgement import Heat, Judgement
 from edge_inspect.inspection.light import tones
-from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, PlacedFrame, relit, shared
+from edge_inspect.inspection.light.overlap import MAX_LIGHT_SCORE, PlacedFrame, relit
 from edge_inspect.inspection.light.tones import CELL_PX, UsualTone
 from edge_inspect.kernels.channel import THRESHOLD
-from edge_inspect.phase_correlation import Floats
 
 Mask: TypeAlias = NDArray[np.uint8]
 
@@ -99,12 +98,8 @@ def _unfaded_score(first_score: int) -> float:
 
 
 def _with_defects(seen: Judgement, defects: list[Defect], sure: list[Defect]) -> Judgement:
-    result, defects = seen.result, sorted(defects, key=lambda it: -it.score)
-    if not result.reason:
-        verdict, score = (Verdict.DEFECT, defects[0].score) if defects else (Verdict.GOOD, THRESHOLD - 1)
-        result = replace(result, verdict=verdict, score=score, defects=tuple(defects))
     shaded = [it for it in defects if it.size >= MIN_LIGHT_PX and it not in sure]
-    return replace(seen, result=result, shaded=shaded, light_changes=True)
+    return replace(seen if seen.result.reason else seen.with_defects(defects), shaded=shaded, light_changes=True)
 
 
 def _touches(defect: Defect, others: list[Defect]) -> bool:
@@ -120,19 +115,9 @@ def _lies_on(edges: Mask, defect: Defect, heat: Heat) -> bool:
 def _changed(earlier: PlacedFrame, frame: PlacedFrame, usual: UsualTone | None) -> Mask:
     """New cloth counts like the cloth beside it."""
     (height, width), (x, y) = frame.pixels.shape[:2], frame.shift_since(earlier)
-    (rows_then, rows), (columns_then, columns) = shared(height, y), shared(width, x)
-    now, then = _detail(frame, rows, columns, usual), _detail(earlier, rows_then, columns_then, usual)
+    then, now = map(tones.detail, tones.of_shared_cloth(earlier, frame, usual))
     least = np.maximum(CONTRAST_SHARE * cv2.dilate(np.abs(now), HALO), MIN_CHANGE + (usual.error if usual else 0))
     excess = cv2.morphologyEx(np.abs(tones.beyond(now, then)) / least, cv2.MORPH_OPEN, SPECK)
     changed = excess > (OUTLINE_SHARE if excess.max() > 1 else 1)
     lacking = (height // CELL_PX - changed.shape[0], y), (width // CELL_PX - changed.shape[1], x)
     return np.pad(changed, [(0, cells) if px > 0 else (cells, 0) for cells, px in lacking], "edge").astype(np.uint8)
-
-
-def _detail(frame: PlacedFrame, rows: slice, columns: slice, usual: UsualTone | None) -> Floats:
-    """Of a part of a frame, without the lamp's falloff."""
-    cells = tones.smoothed(tones.tone(frame.pixels[rows, columns]))
-    if usual:
-        middle = [(part.start + part.stop) / 2 / CELL_PX - 0.5 for part in (columns, rows)]
-        cells -= cv2.getRectSubPix(usual.lamp, cells.shape[::-1], middle)
-    return tones.detail(cells)

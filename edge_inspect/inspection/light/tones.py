@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge_inspect.frames import Pixels
-from edge_inspect.inspection.light.overlap import log_tone
+from edge_inspect.inspection.light.overlap import Part, PlacedFrame, log_tone, shared
 from edge_inspect.phase_correlation import Floats
 
 CELL_PX = 8
@@ -36,6 +36,11 @@ class UsualTone:
         return _blurred(smoothed(tone(self.frames[0])), YARN_CELLS if self.plain else SLOW_CELLS)
 
     @functools.cached_property
+    def slope(self) -> float:
+        """How much the yarn's unevenness usually changes the tone, in a pixel."""
+        return float(np.median(np.abs(np.gradient(detail(smoothed(tone(self.frames[0]))), CELL_PX))))
+
+    @functools.cached_property
     def error(self) -> float:
         """How far `lamp` may be off. Blurring flattens a narrow beam."""
         return BEAM_ERROR * float(np.abs(detail(self.lamp)).max())
@@ -43,6 +48,12 @@ class UsualTone:
 
 def tone(pixels: Pixels) -> Floats:
     return log_tone(pixels, (pixels.shape[1] // CELL_PX, pixels.shape[0] // CELL_PX))
+
+
+def of_shared_cloth(earlier: PlacedFrame, frame: PlacedFrame, usual: UsualTone | None) -> tuple[Floats, Floats]:
+    """The smoothed tones of the same cloth in both frames, without the lamp's falloff."""
+    then, now = shared(earlier, frame)
+    return _without_lamp(earlier.pixels, then, usual), _without_lamp(frame.pixels, now, usual)
 
 
 def smoothed(cells: Floats) -> Floats:
@@ -67,6 +78,14 @@ def without_islands(cells: Floats) -> Floats:
     while not np.array_equal(lower := np.maximum(cv2.erode(filled, _NEIGHBOURS), cells), filled):
         filled = lower
     return filled
+
+
+def _without_lamp(pixels: Pixels, part: Part, usual: UsualTone | None) -> Floats:
+    cells = smoothed(tone(pixels[part]))
+    if usual:
+        middle = [(span.start + span.stop) / 2 / CELL_PX - 0.5 for span in reversed(part)]
+        cells -= cv2.getRectSubPix(usual.lamp, cells.shape[::-1], middle)
+    return cells
 
 
 def _blurred(cells: Floats, spread: int) -> Floats:
