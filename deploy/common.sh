@@ -12,6 +12,7 @@ cache=/var/cache/$name
 launcher=/usr/local/bin/$name
 unit=/etc/systemd/system/$name.service
 rules=/etc/udev/rules.d/60-$name.rules
+buffers=/etc/sysctl.d/60-$name-gige.conf
 watchdog=/etc/systemd/system.conf.d/60-$name.conf
 
 fail() {

@@ -105,14 +105,15 @@ def _check_pins(wanted: GpioSettings, holders: list[str]) -> Iterator[Check]:
             yield Check("gpio", Level.PROBLEM, f"`{role} = {pin}`: {holders[pin]} holds this pin.", remedy)
 
 
-def check_permissions(folder: Path | None, ports: Iterable[str], *, pins: bool, pi_camera: bool) -> Iterator[Check]:
+def check_permissions(
+    folder: Path | None, cameras: Iterable[Path], ports: Iterable[str], *, pins: bool
+) -> Iterator[Check]:
     """Root may use anything, so under sudo the owner of the station's `folder` is judged."""
     uid = folder.stat().st_uid if folder and os.geteuid() == 0 and folder.exists() else os.geteuid()
     user, groups = _account(uid)
     # The devices that this set-up needs, each with the group that should own it.
-    needed = dict.fromkeys(["video*", "media*", "dma_heap/*"] if pi_camera else ["video*"], "video")
-    needed |= {"gpiochip*": "gpio"} if pins else {}
-    devices = {path: group for pattern, group in needed.items() for path in sorted(Path("/dev").glob(pattern))}
+    devices = dict.fromkeys(cameras, "video")
+    devices |= dict.fromkeys(sorted(Path("/dev").glob("gpiochip*")) if pins else [], "gpio")
     devices |= {Path(port): "dialout" for port in ports if Path(port).exists()}
     refused = defaultdict(list)
     for path, usual_group in devices.items():

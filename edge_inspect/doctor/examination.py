@@ -14,6 +14,7 @@ from edge_inspect.detect.model import Model
 from edge_inspect.doctor import devices
 from edge_inspect.doctor.check import Check, Level
 from edge_inspect.doctor.diagnostics import ImageDiagnostics, check_diagnostics, diagnose
+from edge_inspect.doctor.industrial import check_industrial, usb3_vision_devices
 from edge_inspect.doctor.speed import Line, check_speed, inspection_rate
 from edge_inspect.errors import InspectError
 from edge_inspect.fabrics.active import setup_for
@@ -22,7 +23,7 @@ from edge_inspect.inspection.scales import Scales
 from edge_inspect.outputs.control import Answer, Diagnose, ask
 from edge_inspect.outputs.saved_state import recall_choices
 from edge_inspect.settings import Settings
-from edge_inspect.sources import picamera
+from edge_inspect.sources import aravis, picamera
 from edge_inspect.sources.opening import attached_cameras, is_camera, open_source, same_camera
 from edge_inspect.sources.source import Frame, Setup, Source
 
@@ -48,17 +49,22 @@ def examine(
     address = address or own or next((camera.address for camera in cameras if not camera.problem), None)
     if settings.folder:
         yield from _check_station(station)
-    yield from devices.check_cameras(cameras, needed=not address or is_camera(address), held=bool(station))
+    is_own = bool(address and own and same_camera(address, own))
+    industrial = list(check_industrial(address, held=bool(station) and is_own)) if address else []
+    yield from industrial
+    if cameras or not industrial:
+        needed = not industrial and (not address or is_camera(address))
+        yield from devices.check_cameras(cameras, needed=needed, held=bool(station))
     yield from devices.check_ports(ports := _ports(settings))
     yield from devices.check_chips(settings.gpio)
-    pi_camera = (address or "").startswith(picamera.SCHEME)
-    yield from devices.check_permissions(settings.folder, ports.values(), pins=bool(settings.gpio), pi_camera=pi_camera)
+    yield from devices.check_permissions(
+        settings.folder, _camera_devices(address or ""), ports.values(), pins=bool(settings.gpio)
+    )
     if settings.folder and not Clock().is_set():
         remedy = "Give it a time server, or a clock with a battery."
         yield Check("clock", Level.NOTE, "it is not set, so logged times are marked as doubtful.", remedy)
-    if not address:
+    if not address or any(check.level == Level.PROBLEM for check in industrial):
         return
-    is_own = bool(own and same_camera(address, own))
     try:
         choices, model = _chosen(settings) if is_own else (Choices(), None)
     except InspectError as error:
@@ -87,6 +93,13 @@ def examine(
         )
     except InspectError as error:
         yield Check("speed", Level.PROBLEM, str(error))
+
+
+def _camera_devices(address: str) -> list[Path]:
+    if address.startswith(aravis.SCHEME):
+        return usb3_vision_devices()
+    patterns = ["video*", "media*", "dma_heap/*"] if address.startswith(picamera.SCHEME) else ["video*"]
+    return [path for pattern in patterns for path in sorted(Path("/dev").glob(pattern))]
 
 
 def _ports(settings: Settings) -> dict[str, str]:

@@ -4,21 +4,18 @@ import contextlib
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 
 import cv2
 
 from edge_inspect.errors import InspectError
 from edge_inspect.sources import v4l2
 from edge_inspect.sources.capture import Capture
-from edge_inspect.sources.controls import FASTEST_RATE, HANG_S, RECALIBRATE, SETTLING_S, Adjustable
+from edge_inspect.sources.controls import FASTEST_RATE, HANG_S, LAG_FRAMES, RECALIBRATE, SETTLING_S, Adjustable
 from edge_inspect.sources.decoding import DECODERS
-from edge_inspect.sources.exposure import match_level
-from edge_inspect.sources.source import ONLY_DAMAGED, USUAL_RATE, Range
+from edge_inspect.sources.exposure import at_full_rate, match_level
+from edge_inspect.sources.source import ONLY_DAMAGED, USUAL_RATE
 
 QUEUED_FRAMES = 4  # OpenCV's buffers
-LAG_FRAMES = 4  # until a camera has obeyed
-EXPOSURE_UNITS_PER_S = 10_000
 _OTHER_ENCODINGS = {"GREY", "BGR3", "RGB3", "UYVY", "NV12", "YU12"}  # OpenCV converts these
 _REMEDY = "Check that it is plugged in and not in use, and that you are in the group `video`."
 
@@ -74,15 +71,8 @@ class Camera(Capture, Adjustable):
         chosen = {name: v4l2.get(self._path, v4l2.VALUES[name]) for name in self.ranges}
         level = self._level()
         self._turn_off_automatics()
-        return self._apply(match_level(level, chosen, self._ranges_at_full_rate(), self._level_at))
-
-    def _ranges_at_full_rate(self) -> dict[str, Range]:
-        """An exposure longer than a frame would slow the camera."""
-        ranges = dict(self.ranges)
-        if span := ranges.get("exposure"):
-            frame_time = EXPOSURE_UNITS_PER_S / (self._capture.get(cv2.CAP_PROP_FPS) or USUAL_RATE)
-            ranges["exposure"] = replace(span, highest=min(span.highest, max(frame_time, span.lowest)))
-        return ranges
+        ranges = at_full_rate(self.ranges, self._capture.get(cv2.CAP_PROP_FPS) or USUAL_RATE)
+        return self._apply(match_level(level, chosen, ranges, self._level_at))
 
     def _level_at(self, values: Mapping[str, float]) -> float:
         self._apply(values)

@@ -1,4 +1,4 @@
-"""What USB and Pi cameras have in common: modes, and controls that can be changed while they run."""
+"""What USB, Pi and industrial cameras have in common: modes, and controls that can be changed while they run."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from edge_inspect.sources.source import Source
 SETTLING_S = 2
 HANG_S = 3
 FASTEST_RATE = 60
+LAG_FRAMES = 4  # until a camera has obeyed
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,20 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from edge_inspect.sources.source import Range
 
 TOLERANCE = 0.04  # of the level
+EXPOSURE_UNITS_PER_S = 10_000
+
+
+def at_full_rate(ranges: Mapping[str, Range], rate: float) -> dict[str, Range]:
+    """An exposure longer than a frame would slow the camera."""
+    limited = dict(ranges)
+    if span := limited.get("exposure"):
+        limited["exposure"] = replace(span, highest=min(span.highest, max(EXPOSURE_UNITS_PER_S / rate, span.lowest)))
+    return limited
 
 
 def match_level(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_inspect.errors import InspectError
 from edge_inspect.simulation import camera as simulated
-from edge_inspect.sources import picamera, v4l2
+from edge_inspect.sources import aravis, picamera, v4l2
 from edge_inspect.sources.camera import Camera, UnlockedCamera
 from edge_inspect.sources.controls import Adjustable, AttachedCamera
 from edge_inspect.sources.images import Images
@@ -26,7 +26,7 @@ _NUMBER = re.compile(r"\d{1,3}")
 
 
 class RunningCamera(LatestFrame):
-    """A USB or Pi camera. Any thread may `adjust(exposure=20)` within `ranges`; `settings` follows."""
+    """A USB, Pi or industrial camera. Any thread may `adjust(exposure=20)` within `ranges`; `settings` follows."""
 
     def __init__(self, camera: Adjustable) -> None:
         super().__init__(camera)
@@ -44,7 +44,7 @@ def open_source(
     bits: int = 16,
     grey: bool = False,
 ) -> Source:
-    """Open an image, folder, video, camera index or device, `picamera[:N]`, stream URL or simulated cloth.
+    """Open an image, folder, video, camera index or device, `picamera[:N]`, `aravis:ID`, stream URL or simulated cloth.
 
     `size` and `camera` set up a camera; `bits` is how many a 16-bit image file fills.
     `grey` says that colour is not needed: frames then come grey where that is quicker.
@@ -56,7 +56,10 @@ def open_source(
 
 
 def attached_cameras() -> list[AttachedCamera]:
-    """Pi cameras, then USB cameras, each under the address to open it by."""
+    """Pi cameras, then USB cameras, each under the address to open it by.
+
+    Industrial cameras are left out: a search for them would broadcast on every network.
+    """
     return [*picamera.cameras(), *v4l2.cameras()]
 
 
@@ -68,8 +71,10 @@ def same_camera(address: str, other: str) -> bool:
     return address == other or (is_camera(address) and _device(address) == _device(other))
 
 
-def _device(address: str) -> Path | int | None:
-    """A USB camera's device file, or a Pi camera's number."""
+def _device(address: str) -> Path | int | str | None:
+    """A USB camera's device file, a Pi camera's number, or an industrial camera's address."""
+    if address.startswith(aravis.SCHEME):
+        return address
     if pi := _PI_CAMERA.fullmatch(address):
         return int(pi[1] or 0)
     if _NUMBER.fullmatch(address):
@@ -81,6 +86,8 @@ def _open(address: str, size: tuple[int, int] | None, camera: Mapping[str, float
     path = Path(address)
     if address.startswith(simulated.SCHEME):
         return simulated.open_simulated(address, size)
+    if address.startswith(aravis.SCHEME):
+        return aravis.AravisCamera(address, size, camera, grey=grey)
     if "://" in address:
         return Stream(address, grey=grey)
     if pi := _PI_CAMERA.fullmatch(address):

@@ -69,7 +69,7 @@ class Source(ABC):
 
     @property
     def sensor_width(self) -> int:
-        """Of a Pi camera's mode, or 0."""
+        """Of a Pi camera's mode or an industrial camera's whole view, or 0."""
         return int(self.settings.get("sensor_width", 0))
 
     @abstractmethod
