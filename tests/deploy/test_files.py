@@ -56,3 +56,19 @@ def test_the_installers_extras_exist():
     assert (
         set(extras) <= tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"].keys()
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ('source = "aravis:192.168.10.2" # no camera was found', True),
+        ("  camera.source='aravis:Maker-0815'\r", True),
+        ('# source = "aravis:192.168.10.2"', False),
+        ('source = 0 # or source = "aravis:192.168.10.2"', False),
+    ],
+)
+def test_the_installer_sees_an_industrial_camera_in_the_settings(tmp_path, line, named):
+    (config := tmp_path / "station.toml").write_text(f"{line}\n")
+    function = re.search(r"^has_industrial_camera\(\) \{.*?^}", (DEPLOY / "install").read_text(), re.M | re.S)[0]
+    status, _ = checked_by("bash", "-c", f"{function}\nconfig=$1 has_industrial_camera", "bash", config)
+    assert status == (not named)

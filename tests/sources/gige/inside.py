@@ -1,9 +1,7 @@
 """Tests against Aravis's simulator. test_aravis.py runs them, in a network namespace of their own."""
 
 import contextlib
-import itertools
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -11,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from running import running, until
+from running import running
 from support import HEIGHT, WIDTH, command, json_lines
 
 from edge_inspect import InspectError, Model
@@ -66,7 +64,7 @@ def test_every_frame_keeps_its_place_through_lost_packets_and_the_ids_wrap():
         # Frames that never come, incomplete ones, both in a row, and a loss that spans the wrap.
         losses = [(60, 3, 1), (80, 4, 0.4), (100, 2, 0.4), (102, 2, 1), (104, 2, 0.4), (LAST_BEFORE_WRAP - 1, 4, 1)]
         for first, frames, share in losses:
-            simulator("lose", first=first, frames=frames, share=share)
+            simulator("lose", after=first - 1, frames=frames, share=share)
         places = {}
         with opened() as camera:
             for frame in camera:
@@ -136,19 +134,19 @@ def test_a_station_calibrates_books_lost_frames_and_outlives_a_restart(tmp_path)
         assert done.returncode == 0, done.stderr
         settings = Model.load(path).camera
         assert (settings["exposure"], settings["gain"], settings["red_gain"]) == (40, 1, 1.25)
-        checks = {check["topic"]: check for check in json_lines(command("doctor", ADDRESS, "--json").stdout)}
-        assert "(Aravis Fake)" in checks["camera"]["found"]
-        assert [check for check in checks.values() if check["level"] == "problem"] == []
+        simulator("move", step_px=6)  # so slowly that a busy machine leaves no gap of its own
+        checks = json_lines(command("doctor", "--config", config, "--json").stdout)
+        assert [check for check in checks if check["level"] == "problem"] == []
+        assert {f"{ADDRESS} (Aravis Fake)", f"{ADDRESS}, 320x240"} <= {c["found"].split("\n")[0] for c in checks}
 
         run = stack.enter_context(running("--config", config))
         run.expect(state="inspecting")
-        for share in 1, 0.3:  # frames that never come, and incomplete ones: 16 frames move 1.6 views
-            simulator("lose", share=share, frames=16)
+        for share in 1, 0.3:  # frames that never come, and incomplete ones
+            simulator("lose", share=share, after=40, frames=16, step_px=HEIGHT // 8)
             run.expect(event="gap")
 
         simulator("lose", share=0.3)
-        run.expect(stop="blind")
-        run.expect(state="fault", reason=lambda reason: "packets keep getting lost" in reason)
+        run.expect(state="fault", stop="blind", may_run=False, damaged=lambda count: count > 32)
 
         simulator.unplug()
         simulator = stack.enter_context(Simulator(automatic=True, exposure=900, exposure_auto=1, gain_auto=2))

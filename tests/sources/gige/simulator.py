@@ -14,7 +14,7 @@ import numpy as np
 
 from edge_inspect.simulation.cloth import Fabric
 
-WIDTH, HEIGHT, LENGTH = 320, 240, 12_000
+WIDTH, HEIGHT, LENGTH = 320, 240, 6000
 RIGHT_EXPOSURE_US = 4000
 TINT = {"R": 1.2, "G": 1.0, "B": 0.6}
 REGISTERS = {
@@ -43,7 +43,7 @@ def register(name, address, index=""):
 
 
 def enumeration(name, entries, holder):
-    listed = "".join(f'<EnumEntry Name="{entry}"><Value>{value}</Value></EnumEntry>' for entry, value in entries.items())
+    listed = "".join(f'<EnumEntry Name="{key}"><Value>{value}</Value></EnumEntry>' for key, value in entries.items())
     return f'<Enumeration Name="{name}">{listed}<pValue>{holder}</pValue></Enumeration>'
 
 
@@ -74,7 +74,7 @@ class Camera:
     def __init__(self, formats=tuple(FORMATS), automatic=False, step_px=24, numbered=False, **registers):
         self.step_px, self.numbered, self.frames, self.losses = step_px, numbered, 0, []
         self._cloth = Fabric(WIDTH, seed=1).rows(0, LENGTH)
-        self._random = np.random.default_rng(0)
+        self._random, self._position = np.random.default_rng(0), 0
         with tempfile.NamedTemporaryFile("w") as file:
             file.write(description(formats, automatic))
             file.flush()
@@ -97,19 +97,23 @@ class Camera:
             values[name] = value.value
         return values | {"format": next(name for name, code in FORMATS.items() if code == values["format"])}
 
-    def lose(self, share, frames=10**9, first=None):
-        """This share of the packets, from the next frame or the `first`."""
-        first = self.frames + 1 if first is None else first
-        self.losses.append((range(first, first + frames), share))
+    def move(self, step_px):
+        self.step_px = step_px
+
+    def lose(self, share, frames=10**9, after=0, step_px=None):
+        """This share of the packets, `after` some more frames. Meanwhile the cloth may move at another speed."""
+        first = self.frames + after + 1
+        self.losses.insert(0, (range(first, first + frames), share, step_px))
 
     def _fill(self, buffer, _, exposure_us, gain, code):
         self.frames += 1
-        share = next((share for frames, share in reversed(self.losses) if self.frames in frames), 0)
+        share, step_px = next((loss for frames, *loss in self.losses if self.frames in frames), (0, None))
+        self._position += step_px or self.step_px
         gobject.g_object_set(self._network, b"gvsp-lost-ratio", c_double(share), None)
         now = self.get()
         if now["exposure_auto"]:
             self.set(exposure=RIGHT_EXPOSURE_US)
-        rows = (self.frames * self.step_px + np.arange(now["height"])) % LENGTH
+        rows = (self._position + np.arange(now["height"])) % LENGTH
         light = self._cloth[rows, : now["width"]] * (exposure_us / RIGHT_EXPOSURE_US * (1 + gain / 10))
         data = encode(light + 1.5 * self._random.standard_normal(light.shape, np.float32), now["format"])
         if self.numbered:
