@@ -28,7 +28,7 @@ def check_industrial(address: str, *, held: bool) -> Iterator[Check]:
     largest = int(LARGEST_RECEIVE_BUFFER.read_text()) if LARGEST_RECEIVE_BUFFER.exists() else MIN_RECEIVE_BYTES
     if largest < MIN_RECEIVE_BYTES and not usb3_vision_devices():
         found = f"Linux buffers only {largest // 1024} kB, so a GigE camera may lose packets."
-        remedy = "Run the installer again, or `sudo sysctl net.core.rmem_max=16777216`."
+        remedy = "On a station, run the installer again. Elsewhere, run `sudo sysctl net.core.rmem_max=16777216`."
         yield Check("network", Level.NOTE, found, remedy)
 
 

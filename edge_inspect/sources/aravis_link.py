@@ -20,7 +20,7 @@ _NOT_FOUND = (
     "it was not found. Check its power, its cable and the name. A GigE camera must be in this computer's subnet, "
     "and a USB3 camera needs the group `video`."
 )
-_IN_USE = "it is in use by another program. Close that one."
+_IN_USE = "it is in use by another program. Close that one, and wait a few seconds."
 
 
 @dataclass(frozen=True)

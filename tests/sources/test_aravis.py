@@ -27,7 +27,7 @@ ISOLATED = [
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a network namespace")
-@pytest.mark.parametrize("tests", ["station", "not station"])
+@pytest.mark.parametrize("tests", ["calibrates", "not calibrates"])
 def test_against_the_simulator(tests, tmp_path):
     if not importlib.util.find_spec("gi"):  # lend Debian's, as on a station, and none of the system's other packages
         (tmp_path / "gi").symlink_to(DEBIANS_GI)
