@@ -27,8 +27,7 @@ ISOLATED = [
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a network namespace")
-@pytest.mark.parametrize("tests", ["calibrates", "not calibrates"])
-def test_against_the_simulator(tests, tmp_path):
+def test_against_the_simulator(tmp_path):
     if not importlib.util.find_spec("gi"):  # lend Debian's, as on a station, and none of the system's other packages
         (tmp_path / "gi").symlink_to(DEBIANS_GI)
     paths = [str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])]
@@ -37,7 +36,7 @@ def test_against_the_simulator(tests, tmp_path):
     if (done := subprocess.run(probe, **options)).returncode:
         lacking = f"needs a network namespace, and .ci/packages/aravis.txt: {done.stderr}"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(lacking)
-    inside = [ROOT / "tests/sources/gige/inside.py", "-k", tests, "--basetemp", tmp_path / "inside"]
+    inside = [ROOT / "tests/sources/gige/inside.py", "--basetemp", tmp_path / "inside"]
     done = subprocess.run([*ISOLATED, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *inside], **options)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -5,6 +5,7 @@ import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +111,6 @@ def test_settings_are_checked_and_a_refusal_lets_go_of_the_camera():
             assert wanted.items() <= source.settings.items()
             wanted = {"exposure": 2029, "red": 96, "gain": 3, "blue": 80, "x": 58, "y": 70, "trigger": 0}
             assert wanted.items() <= simulator("get").items()
-            assert "in use by another program" in str(refusal())
 
 
 def test_errors_name_their_cause(monkeypatch):
@@ -141,9 +141,12 @@ def test_a_station_calibrates_books_lost_frames_and_outlives_a_restart(tmp_path)
 
         run = stack.enter_context(running("--config", config))
         run.expect(state="inspecting")
-        for share in 1, 0.3:  # frames that never come, and incomplete ones
-            simulator("lose", share=share, after=40, frames=16, step_px=HEIGHT // 8)
-            run.expect(event="gap")
+        with ThreadPoolExecutor() as meanwhile:  # the simulator takes 5 s to refuse
+            second_program = meanwhile.submit(refusal)
+            for share in 1, 0.3:  # frames that never come, and incomplete ones
+                simulator("lose", share=share, after=40, frames=16, step_px=HEIGHT // 8)
+                run.expect(event="gap")
+        assert "in use by another program" in str(second_program.result())
 
         simulator("lose", share=0.3)
         run.expect(state="fault", stop="blind", may_run=False, damaged=lambda count: count > 32)
