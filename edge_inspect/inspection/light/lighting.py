@@ -20,6 +20,7 @@ from edge_inspect.phase_correlation import Floats
 MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too little
 KEY_REACH_SHARE, KEY_S = 0.25, 0.5
 GOOD_AGE_S = 1
+EVEN_LAMP = 0.01  # the most that its falloff may be misjudged by
 CALM_S = 1  # the lamp must be steady for this long before frames are judged again
 HIDING_SHARE, PASSING_S = 0.5, 5
 
@@ -55,8 +56,7 @@ class Lighting:
         frame, first = PlacedFrame(seen.pixels, view), self._last is None
         last = _overlapping(self._last, view)
         key = last and (_overlapping(self._key, view) or last)
-        # On fast cloth the key is the last frame, and a faint shadow has changed too little since then.
-        oldest = _overlapping(self._before_last, view) if key is last else key
+        oldest = self._older_than_last(view) if key is last else key
         self._before_last = last
         self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
         if not key or _is_stale(key.view, view):
@@ -83,6 +83,10 @@ class Lighting:
             return FLICKERING_LAMP
         hidden = self._shadows.opaque and self._shadows.share >= HIDING_SHARE
         return replace(seen, hindrance=FLICKERING_LAMP) if hidden else seen
+
+    def _older_than_last(self, view: View) -> PlacedFrame | None:
+        """On fast cloth, a faint shadow changes too little in one frame. In two, an uneven lamp changes too much."""
+        return _overlapping(self._before_last, view) if self._usual and self._usual.error < EVEN_LAMP else None
 
     def _is_unsteady(self, time_s: float) -> bool:
         """A shadow may hide a part of the view for a while, since the cloth there is seen before or after it."""
