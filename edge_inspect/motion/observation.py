@@ -31,7 +31,7 @@ class Observation(NamedTuple):
     excluded: Sequence[Box] = ()
     compression: Compression | None = None
     sensor_width: int = 0
-    """Of a Pi camera's mode, or an industrial camera's whole view. Another one shows another view at the same frame size."""
+    """Of a Pi camera's mode or an industrial camera's whole view. Another shows other cloth at one frame size."""
     printed: bool = False
     """Then other cloth can match too, any number of repeats further on."""
 
