@@ -111,6 +111,8 @@ function open(defect) {
       .then(toast, (error) => (toast(""), tell("It was not learnt", explain(error))))
       .then(() => (loaded.atMs = 0));
   };
+  // What was withdrawn was lint, and must not be learnt as cloth.
+  $("#defect .hint").hidden = $("#defect [data-opens=learn]").hidden = Boolean(defect.withdrawn);
   $("#defect").showModal();
 }
 
