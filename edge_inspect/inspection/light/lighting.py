@@ -12,13 +12,12 @@ from edge_inspect.inspection.lapse import Hindrance
 from edge_inspect.inspection.light.cloth_edges import with_cloth_edges
 from edge_inspect.inspection.light.flicker import Flicker, is_steady, looks_like_flicker
 from edge_inspect.inspection.light.overlap import PlacedFrame, relit
+from edge_inspect.inspection.light.recent import Earlier, RecentFrames
 from edge_inspect.inspection.light.shadows import Shadows
 from edge_inspect.inspection.light.tones import UsualTone
 from edge_inspect.motion.observation import View
 from edge_inspect.phase_correlation import Floats
 
-MAX_STEP_SHARE = 0.75  # of the view: frames that are further apart share too little
-KEY_REACH_SHARE, KEY_S = 0.25, 0.5
 GOOD_AGE_S = 1
 EVEN_LAMP = 0.01  # the most that its falloff may be misjudged by
 CALM_S = 1  # the lamp must be steady for this long before frames are judged again
@@ -35,12 +34,8 @@ class Lighting:
     """A frame with no large mark costs nothing here."""
 
     def __init__(self) -> None:
-        self._flicker, self._shadows = Flicker(), Shadows()
-        self._last: PlacedFrame | None = None
-        self._before_last: PlacedFrame | None = None
+        self._flicker, self._shadows, self._recent = Flicker(), Shadows(), RecentFrames()
         self._last_unbanded: PlacedFrame | None = None
-        self._key: PlacedFrame | None = None
-        """A few frames old, so that slow light shows too."""
         self._usual: UsualTone | None = None
         """From two frames with no large mark. The newer one may already hold the start of a shadow."""
         self._clear_s: float | None = None
@@ -49,44 +44,42 @@ class Lighting:
 
     def judge(self, seen: Judgement, view: View, detector: Detector) -> Judgement | Hindrance:
         if seen.result.reason not in (None, Reason.ANOTHER_CLOTH):  # such a frame tells nothing of the light
-            self._last = self._last and self._last._replace(view=replace(self._last.view, measured=False))
+            self._recent.interrupt()
             return seen
         # An encoder is not exact enough to lay one frame over another.
         view = replace(view, position=view.matched_position or 0, measured=view.matched_position is not None)
-        frame, first = PlacedFrame(seen.pixels, view), self._last is None
-        last = _overlapping(self._last, view)
-        key = last and (_overlapping(self._key, view) or last)
-        oldest = self._older_than_last(view) if key is last else key
-        self._before_last = last
-        self._last, unbanded, self._last_unbanded = frame, self._last_unbanded if last else None, None
-        if not key or _is_stale(key.view, view):
-            self._key = frame
-        usual = self._usual
-        good = usual.frames[0] if usual else None
+        frame, first = PlacedFrame(seen.pixels, view), self._recent.empty
+        earlier = self._recent.add(frame)
+        unbanded, self._last_unbanded = self._last_unbanded if earlier else None, None
+        key, good = earlier.key if earlier else None, self._usual.frames[0] if self._usual else None
         known = self._flicker.present or self._shadows.present  # a hole can outshine what is left of them
         if not (_may_be_light(seen.result) or (known and seen.result.defects)):
-            self._flicker.forget()
-            if not usual or len(usual.frames) == 1 or view.time_s - self._good_s >= GOOD_AGE_S:
-                self._usual = UsualTone([*(usual.frames[-1:] if usual else ()), seen.pixels])
-                self._good_s = view.time_s
-            self._shadows.forget()
+            self._note_good(frame)
         elif first and looks_like_flicker(seen.pixels):
             return Hindrance(State.STARTING)  # the next frame will tell
         elif (bands := self._flicker.bands(key, frame, good)) is not None:
             self._shadows.forget()
             seen = self._without_bands(seen, frame, bands, unbanded, detector)
-        elif last:
-            earlier = [oldest, last] if oldest else [last]
-            seen = self._shadows.judge(seen, frame, earlier, usual, detector)
-            seen = with_cloth_edges(seen, earlier, frame, usual) if usual else seen
+        elif earlier:
+            seen = self._through_shadows(seen, frame, earlier, detector)
         if self._is_unsteady(view.time_s):
             return FLICKERING_LAMP
         hidden = self._shadows.opaque and self._shadows.share >= HIDING_SHARE
         return replace(seen, hindrance=FLICKERING_LAMP) if hidden else seen
 
-    def _older_than_last(self, view: View) -> PlacedFrame | None:
-        """On fast cloth, a faint shadow changes too little in one frame. In two, an uneven lamp changes too much."""
-        return _overlapping(self._before_last, view) if self._usual and self._usual.error < EVEN_LAMP else None
+    def _note_good(self, frame: PlacedFrame) -> None:
+        """It has no large mark."""
+        self._flicker.forget()
+        self._shadows.forget()
+        known = self._usual.frames if self._usual else ()
+        if len(known) < 2 or frame.view.time_s - self._good_s >= GOOD_AGE_S:
+            self._usual, self._good_s = UsualTone([*known[-1:], frame.pixels]), frame.view.time_s
+
+    def _through_shadows(self, seen: Judgement, frame: PlacedFrame, earlier: Earlier, detector: Detector) -> Judgement:
+        usual = self._usual
+        frames = earlier.for_shadows(even_lamp=usual is not None and usual.error < EVEN_LAMP)
+        seen = self._shadows.judge(seen, frame, frames, usual, detector)
+        return with_cloth_edges(seen, frames, frame, usual) if usual else seen
 
     def _is_unsteady(self, time_s: float) -> bool:
         """A shadow may hide a part of the view for a while, since the cloth there is seen before or after it."""
@@ -106,16 +99,6 @@ class Lighting:
             self._unsteady_until_s = time_s + CALM_S
         shaded = [defect for defect in result.defects if unsteady and defect.size >= MIN_LIGHT_PX]
         return replace(seen, pixels=frame.pixels, result=result, shaded=shaded, light_changes=unsteady)
-
-
-def _overlapping(earlier: PlacedFrame | None, view: View) -> PlacedFrame | None:
-    if not (earlier and earlier.view.measured and view.measured and view.direction == earlier.view.direction):
-        return None
-    return earlier if abs(view.position - earlier.view.position) < MAX_STEP_SHARE * view.length else None
-
-
-def _is_stale(key: View, view: View) -> bool:
-    return abs(view.position - key.position) > KEY_REACH_SHARE * view.length or view.time_s - key.time_s > KEY_S
 
 
 def _may_be_light(result: Result) -> bool:
