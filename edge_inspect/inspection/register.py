@@ -1,5 +1,6 @@
 """One roll's defects: their numbers, and what the rules make of them."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -52,8 +53,9 @@ class DefectRegister:
         self._settings = settings
         self.revolutions = Revolutions(settings.travel.revolution_mm)
         self._rules = Rules(settings.warn, settings.stop, settings.strong_score, self.revolutions)
-        self._own = {-i: finding for i, finding in enumerate(own)}
-        self._earlier = {-i: finding for i, finding in enumerate(earlier)}
+        untracked = itertools.count(-1, -1)
+        self._own = {next(untracked): finding for finding in own}
+        self._earlier = {next(untracked): finding for finding in earlier}
         self._returned: set[int] = set()
         """Tracks that were counted as returns of a print's defect."""
         for finding in self._own.values():

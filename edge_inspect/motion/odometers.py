@@ -12,6 +12,7 @@ from edge_inspect.motion.observation import BRIEF_S, Link, Observation
 SILENT_PULSES, SILENT_PX = 2, 4  # cloth can move this far with no pulse, by slack and rounding
 STANDING_STEP_PX = 0.05  # the pictures jitter by this much
 DISAGREEING_VIEWS = 0.25
+OPPOSED_SHARE = 0.3  # of a step: a count this near to the pictures' travel, but the other way, is that travel
 MOVED_PX = 2
 PROVING_S, PROVEN_MARGIN = 1, 1.1
 STANDING_SHARE = 0.25  # of the fixed speed: slower cloth is braking or standing
@@ -66,6 +67,8 @@ class Encoder:
         self._count: int | None = None
         self._silent_px = 0.0
         """What the pictures have shown since the last pulse."""
+        self._opposed_px = 0.0
+        """For how far it has counted against the pictures. Every defect would seem to be lint in flight."""
         self._overruled = False
         """The pictures are used, until a pulse comes."""
         self._matching = False
@@ -89,7 +92,11 @@ class Encoder:
         self._silent_px = 0
         if measured:
             self._matching = True
-            if revived or (lapse and abs(counted_px - pictures.px) > DISAGREEING_VIEWS * pictures.view_px):
+            if (
+                self._opposes(counted_px, pictures)
+                or revived
+                or (lapse and abs(counted_px - pictures.px) > DISAGREEING_VIEWS * pictures.view_px)
+            ):
                 return Step(pictures.px)
             self._silent_px = pictures.px - counted_px  # it may have died within this step
             return Step(counted_px)
@@ -99,13 +106,21 @@ class Encoder:
         should_match = self._matching and abs(counted_px) < SURE_OVERLAP * pictures.view_px
         return Step(pictures.px, Link.LOST) if revived or should_match else Step(counted_px)
 
+    def _opposes(self, counted_px: float, pictures: Pictures) -> bool:
+        """If that lasts, it counts the other way from then on."""
+        opposed = abs(counted_px + pictures.px) < OPPOSED_SHARE * abs(counted_px)
+        self._opposed_px = self._opposed_px + abs(pictures.px) if opposed else 0
+        if self._opposed_px > DISAGREEING_VIEWS * pictures.view_px:
+            self._mm_per_pulse, self._opposed_px = -self._mm_per_pulse, 0
+        return opposed
+
     def _silent(self, pictures: Pictures, pulse_px: float) -> Step:
         if pictures.link != Link.MEASURED and not (self._overruled and pictures.px) and not pictures.changed():
             return Step(0, Link.IN_DOUBT if self._overruled else Link.MEASURED)
         self._silent_px += pictures.px
         step = pictures.px
         if pictures.link == Link.MEASURED and not self._overruled:
-            if abs(self._silent_px) < SILENT_PULSES * pulse_px + SILENT_PX or abs(pictures.px) < STANDING_STEP_PX:
+            if abs(self._silent_px) < SILENT_PULSES * abs(pulse_px) + SILENT_PX or abs(pictures.px) < STANDING_STEP_PX:
                 return Step(0)
             step = self._silent_px
         self._overruled = True

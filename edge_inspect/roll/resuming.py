@@ -31,7 +31,9 @@ def describe_loss(log: Path, unsaved: Unsaved) -> str:
 
 
 def _latest(reader: RollReader, logged: LoggedRoll) -> list[Finding]:
-    return [defect.finding for defect in reader.defects(logged, logged.roll.defects - KNOWN_DEFECTS)]
+    """A mark that only warned is left as it is. If it is still there, it warns again."""
+    findings = (defect.finding for defect in reader.defects(logged, logged.roll.defects - KNOWN_DEFECTS))
+    return [it for it in findings if it.graded or it.dismissed]
 
 
 def _before(reader: RollReader, last: LoggedRoll) -> list[Finding]:
@@ -43,7 +45,7 @@ def _before(reader: RollReader, last: LoggedRoll) -> list[Finding]:
         rolls.insert(0, logged)
     findings: list[Finding] = []
     for logged, following in itertools.pairwise(rolls):
-        findings += [it for it in _latest(reader, logged) if it.graded or it.dismissed]
+        findings += _latest(reader, logged)
         findings = [_in_next_roll(it, logged.roll, following.roll) for it in findings]
     return findings
 

@@ -202,7 +202,8 @@ class Witness:
         """Also when the program ends. What has only just passed belongs to the next roll."""
         self._ended_s = self._clock()
         if self._passed_from is not None:
-            self._began_in_lapse = self._clock() - self._judged_s > REACTION_S
+            unplaced = "other size" in self._machine.faults  # such a frame tells nothing of the travel
+            self._began_in_lapse = unplaced or self._clock() - self._judged_s > REACTION_S
             self._count_passed(self._position if self._began_in_lapse else self._resting[-1])
 
     def _count_passed(self, position):
