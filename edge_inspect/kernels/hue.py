@@ -10,14 +10,15 @@ PRIMARY_FLOOR = 64
 
 
 @inlined
-def _primary(row: Cells, x: int) -> Lanes:
+def primary(row: Cells, x: int) -> Lanes:
+    """Every third cell from `x` on."""
     return thirds(load(row, 0, x), load(row, 0, x + LANES), load(row, 0, x + 2 * LANES))
 
 
 @kernel
 def _log_of_primary(row: Cells, x: int) -> Lanes:
-    front = pair_sums(_primary(row, x), _primary(row, x + 3 * LANES))
-    back = pair_sums(_primary(row, x + 6 * LANES), _primary(row, x + 9 * LANES))
+    front = pair_sums(primary(row, x), primary(row, x + 3 * LANES))
+    back = pair_sums(primary(row, x + 6 * LANES), primary(row, x + 9 * LANES))
     return log2(pair_sums(front, back) + PRIMARY_FLOOR)
 
 

@@ -3,7 +3,7 @@
 numba widens scalar arithmetic to 64 bits and leaves vectorising to chance. Lanes stay 16 bits wide
 and become AVX, NEON or plain instructions, whichever the processor has.
 
-`+ - * & << >> <`, `abs`, `min` and `max` work lane by lane and wrap like NumPy's int16. An integer
+`+ - * & << >> < >`, `abs`, `min` and `max` work lane by lane and wrap like NumPy's int16. An integer
 operand is repeated in every lane.
 """
 
@@ -85,6 +85,7 @@ for _function, _emit in {
     operator.lshift: ir.IRBuilder.shl,
     operator.rshift: ir.IRBuilder.ashr,
     operator.lt: lambda builder, a, b: builder.sext(builder.icmp_signed("<", a, b), _VECTOR),
+    operator.gt: lambda builder, a, b: builder.sext(builder.icmp_signed(">", a, b), _VECTOR),
     min: _llvm("smin"),
     max: _llvm("smax"),
 }.items():
@@ -183,12 +184,25 @@ def constant(typing: Any, table: Any, y: Any, x: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, plane: Any, y: Any, x: Any, cells: Any) -> Any:
-    """`plane[y, x : x + LANES] = cells`, unchecked."""
+    """`plane[y, x : x + LANES] = cells`, into int16 or uint8 cells, unchecked."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, plane, *values[:3]), align=2)
+        narrowed = builder.trunc(values[3], ir.VectorType(context.get_data_type(plane.dtype), LANES))
+        builder.store(narrowed, _address(context, builder, plane, *values[:3]), align=plane.dtype.bitwidth // 8)
 
     return types.void(plane, types.intp, types.intp, _LANES), lower
+
+
+@intrinsic
+def add_products(typing: Any, sums: Any, y: Any, x: Any, a: Any, b: Any) -> Any:
+    """`sums[y, x : x + LANES] += a * b`, in int32 cells, unchecked."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, sums, *values[:3])
+        products = builder.mul(*(builder.sext(factor, _WIDE_VECTOR) for factor in values[3:]))
+        builder.store(builder.add(builder.load(address, align=4), products), address, align=4)
+
+    return types.void(sums, types.intp, types.intp, _LANES, _LANES), lower
 
 
 @intrinsic

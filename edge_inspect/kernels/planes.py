@@ -1,5 +1,6 @@
 """Planes: where they lie in memory, which pixels their cells cover, and the range of their values."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -74,6 +75,14 @@ class Plane(NamedTuple):
 
 
 PLANE = np.dtype([(name, np.int32) for name in Plane._fields], align=True)
+
+
+def aligned(*shape: int, spare: int = 0) -> Cells:
+    """Unfilled int16 planes. Each row starts a vector, and is padded to whole vectors and at least `spare` more."""
+    stride = (-(-shape[-1] // LANES) + spare | 1) * LANES  # odd, or rows would fight for the same places in the cache
+    size = math.prod(shape[:-1]) * stride
+    memory = np.empty(size + LANES, np.int16)
+    return memory[-memory.ctypes.data // 2 % LANES :][:size].reshape(*shape[:-1], stride)[..., : shape[-1]]
 
 
 @inlined

@@ -84,7 +84,7 @@ def add_layers(sources: Cells, target: Cells, rows: range) -> None:
 
 
 @unrolled
-def _zone_sums(source: Cells, target: Cells, down: int, across: int, rows: range, scratch: Cells) -> None:
+def sums_of_zones(source: Cells, target: Cells, down: int, across: int, rows: range, scratch: Cells) -> None:
     down_bits, across_bits = _bits(down), _bits(across)
     for y in rows:
         for x in range(0, source.shape[1], LANES):
@@ -103,10 +103,10 @@ def zone_sums(source: Cells, target: Cells, rows: range, scratch: Cells) -> None
     """
     down, across = source.shape[0] - target.shape[0] + 1, source.shape[1] - target.shape[1] + 1
     if down == across == 2:  # the commonest zone, on the largest planes
-        _zone_sums(source, target, 2, 2, rows, scratch)
+        sums_of_zones(source, target, 2, 2, rows, scratch)
     elif LANES > 1 and down == 1 and across == 6:  # the slits' zones
-        _zone_sums(source, target, 1, 6, rows, scratch)
+        sums_of_zones(source, target, 1, 6, rows, scratch)
     elif LANES > 1 and down == 6 and across == 1:
-        _zone_sums(source, target, 6, 1, rows, scratch)
+        sums_of_zones(source, target, 6, 1, rows, scratch)
     else:
-        _zone_sums(source, target, down, across, rows, scratch)
+        sums_of_zones(source, target, down, across, rows, scratch)

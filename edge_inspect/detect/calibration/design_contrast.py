@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_inspect.detect.prints.view import FLOOR
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels, grey
+from edge_inspect.kernels.views import FLOOR
 
 # Blurs and lengths in cells of 4 px.
 THREADS, LAMP, STRIPE = 1.5, 12, 33

@@ -14,7 +14,7 @@ from edge_inspect.detect.prints.placing import Position, Thumbnail
 from edge_inspect.detect.prints.view import CELL_PX, View
 
 MAX_BYTES, ADDED_BYTES = 64 << 20, 32 << 20  # of views, from the calibration and after it
-MAX_LIMIT = 1000
+MAX_LIMIT = 4000
 
 _Limit = Annotated[int, msgspec.Meta(ge=16, le=MAX_LIMIT)]
 

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from edge_inspect.detect.prints.view import Floats
+from edge_inspect.phase_correlation import Floats
 
 
 def blurred(layers: Floats, nodes: float) -> Floats:
@@ -21,15 +21,6 @@ def affine_basis(rows: int, cols: int) -> Floats:
     """1, x and y for each node, from the middle and as shares of the frame."""
     y, x = np.mgrid[:rows, :cols]
     return np.array([np.ones(x.size), x.ravel() / cols - 0.5, y.ravel() / rows - 0.5], np.float32).T
-
-
-@functools.lru_cache(maxsize=8)
-def interpolation(nodes: int, cells: int, margin: int) -> Floats:
-    """From a row of nodes to a row of cells with a margin at both ends. Its ends go straight on."""
-    places = (np.arange(-margin, cells + margin) + 0.5) * nodes / cells - 0.5
-    first = np.clip(np.floor(places), 0, nodes - 2)
-    numbers = np.arange(nodes)[:, None]
-    return np.asarray((numbers == first) * (first + 1 - places) + (numbers == first + 1) * (places - first), np.float32)
 
 
 @functools.lru_cache(maxsize=64)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_inspect.detect.prints.view import CELL_PX, Floats, View
+from edge_inspect.detect.prints import flats
+from edge_inspect.detect.prints.view import CELL_PX, View
 from edge_inspect.detect.result import Box
-from edge_inspect.kernels.planes import Cells
+from edge_inspect.kernels.planes import BLANK
+from edge_inspect.phase_correlation import Floats
 
-LIGHT_WINDOW = 9, 9  # cells, at any size. Slower change than this may be the lamp's.
 MIN_OVERLAP = 0.2
 NOISE_ENERGY = 2  # of a thumbnail's cell on bare cloth, in levels squared
 FLAT_LIKENESS = 0.65  # of two parts with no design in them: they may be the same place, but a motif is better proof
@@ -28,7 +29,7 @@ class Position(NamedTuple):
     def overlap(self, *others: "Position") -> float:
         """The share of a view that all of them show."""
         runs, xs, ys = zip(self, *others, strict=True)
-        return float(max(1 - np.ptp(xs), 0) * max(1 - np.ptp(ys), 0)) if len(set(runs)) == 1 else 0
+        return max(1 + min(xs) - max(xs), 0) * max(1 + min(ys) - max(ys), 0) if len(set(runs)) == 1 else 0
 
 
 class Place(NamedTuple):
@@ -49,8 +50,9 @@ class Thumbnail:
     """A good view may know its `position`."""
 
     def __init__(self, view: View, position: Position | None = None) -> None:
-        self.position, step = position, max(view.tones)
-        detail = detail_of(view.tones[step]) * (view.known_tones[step] >= 0).astype(np.float32)
+        self.position, step = position, max(view.pyramid)
+        cells = view.pyramid[step].detail[:, : view.pyramid[step].shape[1]]
+        detail = np.where(cells > BLANK, cells, np.float32(0))
         self.view, self.cell_px, self.energy = view, step * CELL_PX, float(np.mean(detail**2))
         self._spectrum = _spectrum(detail)
         everywhere, overlaps = _overlaps(detail.shape)
@@ -59,6 +61,10 @@ class Thumbnail:
         self._as_view = np.maximum(energies, 1) ** np.float32(-0.5)
         self._flat = FLAT_LIKENESS * NOISE_ENERGY * overlaps
         self._allowed = overlaps >= MIN_OVERLAP * detail.size
+
+    @functools.cached_property
+    def flat_blocks(self) -> View:
+        return flats.flat_blocks(self.view)
 
     def carried(self, place: Place, number: int, other: "Thumbnail") -> Place | None:
         """Where a frame that has a place in this view lies in another, if both are of one run."""
@@ -80,11 +86,6 @@ class Thumbnail:
             x, y = (x + cols // 2) % cols - cols // 2, (y + rows // 2) % rows - rows // 2
             places.append(Place(likeness, number, x * self.cell_px, y * self.cell_px))
         return sorted(places, reverse=True)
-
-
-def detail_of(tone: Cells) -> Cells:
-    """A uint8 tone less its surroundings, as int16."""
-    return cv2.subtract(tone, cv2.blur(tone, LIGHT_WINDOW), dtype=cv2.CV_16S)
 
 
 def _spectrum(cells: Floats) -> Floats:

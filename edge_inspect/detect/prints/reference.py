@@ -2,43 +2,46 @@
 
 from typing import NamedTuple
 
-import numpy as np
+import cv2
 
-from edge_inspect.detect.prints import grids
 from edge_inspect.detect.prints.lighting import Light
-from edge_inspect.detect.prints.view import Floats, View
+from edge_inspect.detect.prints.view import View
+from edge_inspect.detect.prints.warping import warped_q2
 from edge_inspect.kernels.jit import LANES
-from edge_inspect.kernels.planes import CELL_MAX, Cells
-from edge_inspect.kernels.warping import KNOWN, warp
+from edge_inspect.kernels.planes import Cells
+from edge_inspect.kernels.warping import BLOCK_CELLS
+from edge_inspect.phase_correlation import Floats
+
+MIN_CELLS = 32  # on a side: the widest vector
 
 
 class Reference(NamedTuple):
     view: View
+    flow: Floats
     planes_q2: Cells
     """What should be in a part of the frame, and in one more cell on every side."""
     top: int
     left: int
 
     @classmethod
-    def of(cls, view: View, flow: Floats, light: Light, rows: slice, cols: slice) -> "Reference":
-        width = cols.stop - cols.start + 2
-        planes_q2 = np.empty((KNOWN + 1, rows.stop - rows.start + 2, width + -width % LANES), np.int16)
-        x, y = shift = np.rint(flow.mean(axis=(1, 2)))
-        nodes = np.concatenate([4 * light.offsets, 16 * (flow - shift[:, None, None])])
-        to_cells = grids.interpolation(flow.shape[2], view.shape[1], LANES + 1)[:, LANES + cols.start :]
-        fields = np.rint(np.clip(nodes @ to_cells[:, : planes_q2.shape[2]], -CELL_MAX, CELL_MAX)).astype(np.int16)
-        warp(
-            view.padded, fields, round(2048 * light.gain), (int(y), int(x)), (rows.start - 1, cols.start - 1), planes_q2
-        )
-        return cls(view, planes_q2[..., :width], rows.start, cols.start)
-
-    def knows(self, step: int) -> Cells:
-        """For each square of `step` cells, whether its first and last corners are known."""
-        known = self.planes_q2[KNOWN]
-        rows, cols = (np.minimum(np.arange(step + 1, side + step - 1, step), side - 1) for side in known.shape)
-        return np.asarray(np.minimum(known[:-2:step, :-2:step], known[rows][:, cols]) > 0)
+    def of(cls, view: View, flow: Floats, light: Light, blocks: Cells) -> "Reference":
+        """For the blocks of the frame that are 255 and not 0. Elsewhere it knows nothing."""
+        x, y, width, height = cv2.boundingRect(blocks)
+        rows, cols = _with_margin(y, height, view.shape[0]), _with_margin(x, width, view.shape[1])
+        top, left = rows.start + 1, cols.start + 1
+        blocks = blocks[top // BLOCK_CELLS :, left // BLOCK_CELLS :]
+        padded = cv2.copyMakeBorder(blocks, 0, 1, 0, 1 + LANES // BLOCK_CELLS, cv2.BORDER_REPLICATE)
+        wanted = cv2.merge([padded] * BLOCK_CELLS).reshape(len(padded), -1)
+        return cls(view, flow, warped_q2(view, flow, light.gain, light.offsets, (rows, cols), wanted), top, left)
 
     def every(self, step: int, frame_grid: Cells) -> tuple[Cells, Cells]:
         """Each `step`th cell, and what lies on those in a like grid over the whole frame."""
         cells = self.planes_q2[:, 1:-1:step, 1:-1:step]
         return cells, frame_grid[..., self.top // step :, self.left // step :][..., : cells.shape[1], : cells.shape[2]]
+
+
+def _with_margin(first_block: int, blocks: int, cells: int) -> range:
+    """Some blocks, as cells within a side, and one more cell at both ends."""
+    start = max(min(first_block * BLOCK_CELLS, cells - MIN_CELLS), 0)
+    stop = max((first_block + blocks) * BLOCK_CELLS, start + MIN_CELLS)
+    return range(start - start % BLOCK_CELLS - 1, min(stop, cells) + 1)

@@ -5,27 +5,23 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
-from edge_inspect.kernels.planes import BLANK, Cells
-from edge_inspect.kernels.warping import KNOWN, MARGIN
-
-Floats = NDArray[np.float32]
+from edge_inspect.kernels import slopes, views
+from edge_inspect.kernels.jit import LANES
+from edge_inspect.kernels.planes import Cells, aligned
+from edge_inspect.kernels.views import FLOOR, KNOWN, LEVELS_PER_OCTAVE, NO_HUE
+from edge_inspect.kernels.warping import BLOCK_CELLS, MARGIN
+from edge_inspect.phase_correlation import Floats
 
 CELL_PX = 2
-FLOOR = 16  # grey levels. It quietens the noise of dark pixels.
-LEVELS_PER_E = 255 / np.log1p(255 / FLOOR)  # so one level is a change of about 1%
-BLUR_CELLS = 0.55, 1.5, 1.5  # or threads would beat against the cells. Cameras and compression spoil the finest hue.
-NO_HUE, WHITE = 128, 253
+WHITE = 253
 ALIGNED_CELLS = 40_000  # at most. Cloth stretches smoothly, so a large frame is aligned at a smaller size.
 THUMBNAIL_CELLS = 3000  # at most. A few degrees of skew then move its corners by about one cell.
 MIN_THUMBNAIL_SIDE = 8
-UNKNOWN_TONE = BLANK // 2  # so low that it outweighs its neighbours in a warp
 
-_LOGS = np.rint(LEVELS_PER_E * np.log1p(np.arange(256) / FLOOR)).astype(np.uint8)
-_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, 0], [-1 / 2, 0, 1 / 2, NO_HUE], [-1 / 4, 1 / 2, -1 / 4, NO_HUE]])
+_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2, -1 / 4]])
 
 
 class View:
@@ -35,19 +31,18 @@ class View:
         self.shape = rows, cols
         self.padded = np.zeros((KNOWN + 1, rows + 2, cols + 2 * MARGIN), np.uint8)
         self.planes = self.padded[:, 1:-1, MARGIN:-MARGIN]
+        self._tones = {1: self.planes[0]}
 
     @classmethod
     def of(cls, frame: Pixels) -> "View":
-        view = cls(*(side // CELL_PX for side in frame.shape[:2]))
-        rows, cols = view.shape
-        logs = cv2.LUT(_halved(frame[: CELL_PX * rows, : CELL_PX * cols]), _LOGS)
-        if frame.ndim == 3:
-            cv2.split(cv2.transform(logs, _OPPONENTS), list(view.planes[:KNOWN]))
-        else:
-            view.planes[0], view.planes[1:KNOWN] = logs, NO_HUE
-        for plane, blur in zip(view.planes, BLUR_CELLS, strict=False):
-            cv2.GaussianBlur(plane.copy(), (3, 3), blur, plane)
-        view.planes[KNOWN] = 255
+        view, rows = cls(*(side // CELL_PX for side in frame.shape[:2])), frame.reshape(len(frame), -1)
+        views.fill(np.ascontiguousarray(rows), view.planes, aligned(4, views.COLOURS, rows.shape[1], spare=6))
+        return view
+
+    @classmethod
+    def of_tone(cls, tone: Pixels, known: Pixels) -> "View":
+        view = cls(*tone.shape)
+        view.planes[0], view.planes[KNOWN] = tone, known
         return view
 
     def without(self, boxes: Sequence[Box]) -> "View":
@@ -62,51 +57,71 @@ class View:
 
     def picture(self) -> Pixels:
         """In BGR, at the frame's size."""
-        logs = (np.dstack(list(self.planes[:KNOWN])) - _OPPONENTS[:, 3]) @ np.linalg.inv(_OPPONENTS[:, :3]).T
+        logs = (np.dstack(list(self.planes[:KNOWN])) - (0, NO_HUE, NO_HUE)) @ np.linalg.inv(_OPPONENTS).T
         return np.asarray(cv2.pyrUp(np.clip(_grey_levels(logs), 0, 255).astype(np.uint8)))
 
     @functools.cached_property
     def brightness(self) -> float:
         """The grey level of the brightest eighth."""
-        tone = self.tones[max(self.tones)]
-        return float(_grey_levels(np.sort(tone, axis=None)[tone.size * 7 // 8]))
+        tone = self.tone_by(max(self.pyramid))
+        return float(_grey_levels(np.sort(tone, axis=None, kind="stable")[tone.size * 7 // 8]))
 
     @functools.cached_property
     def clipped(self) -> float:
         """The share that is white."""
-        tone = self.tones[min(self.tones)]
+        tone = self.tone_by(min(self.pyramid))
         return float(np.count_nonzero(tone >= WHITE) / tone.size)
 
-    @functools.cached_property
-    def tones(self) -> dict[int, Pixels]:
-        """From the size at which it is aligned down to the thumbnail, each by how many cells it takes as one."""
-        tone, step, tones = np.asarray(cv2.pyrDown(self.planes[0]), np.uint8), 2, {}  # threads would mislead it
-        while tone.size > THUMBNAIL_CELLS and min(tone.shape) >= 2 * MIN_THUMBNAIL_SIDE:
-            if tone.size <= ALIGNED_CELLS:
-                tones[step] = tone
-            tone, step = np.asarray(cv2.pyrDown(tone)), 2 * step
-        return tones | {step: tone}
+    def tone_by(self, step: int) -> Pixels:
+        """With so many cells taken as one, which is a power of two."""
+        if step not in self._tones:
+            self._tones[step] = np.asarray(cv2.pyrDown(self.tone_by(step // 2)))
+        return self._tones[step]
 
     @functools.cached_property
-    def known_tones(self) -> dict[int, Cells]:
-        """The same as int16, with UNKNOWN_TONE in its places."""
-        return {
-            step: np.where(self.planes[KNOWN, ::step, ::step] > 0, tone, np.int16(UNKNOWN_TONE))
-            for step, tone in self.tones.items()
-        }
+    def pyramid(self) -> "dict[int, View]":
+        """With no hues, by their steps: from the size at which it is aligned down to the thumbnail."""
+        steps = [2]  # at 1, threads would mislead the aligning
+        while (tone := self.tone_by(steps[-1])).size > THUMBNAIL_CELLS and min(tone.shape) >= 2 * MIN_THUMBNAIL_SIDE:
+            steps = [*steps, 2 * steps[-1]] if tone.size <= ALIGNED_CELLS else [2 * steps[-1]]
+        return {step: View.of_tone(self.tone_by(step), self.planes[KNOWN, ::step, ::step]) for step in steps}
 
     @functools.cached_property
-    def small(self) -> Pixels:
-        """As (rows, columns, planes), at half the size at which it is aligned."""
-        planes = list(self.planes)
-        for _ in range(min(self.tones).bit_length()):
-            planes = [_halved(plane) for plane in planes]
-        return np.asarray(cv2.merge(planes))
+    def known_blocks(self) -> Pixels:
+        return self.planes[KNOWN, ::BLOCK_CELLS, ::BLOCK_CELLS].copy()
+
+    @functools.cached_property
+    def small(self) -> "View":
+        """At half the size at which it is aligned."""
+        bits = min(self.pyramid).bit_length()
+        view = View(*(side >> bits for side in self.shape))
+        views.reduce(self.planes, bits, view.planes, aligned(1, self.shape[1], spare=2))
+        return view
+
+    @functools.cached_property
+    def tone(self) -> Cells:
+        return picture_of(self.planes[0], self.planes[KNOWN])
+
+    @functools.cached_property
+    def detail(self) -> Cells:
+        return detail_of(self.tone)
 
 
-def _halved(picture: Pixels) -> Pixels:
-    return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+def picture_of(tone: Pixels, known: Pixels) -> Cells:
+    """As `slopes` takes it."""
+    rows, cols = tone.shape
+    padding = 0, 0, 0, LANES - cols % LANES, cv2.BORDER_CONSTANT
+    picture = np.empty((rows, cols + padding[3]), np.int16)
+    slopes.masked(cv2.copyMakeBorder(tone, *padding), cv2.copyMakeBorder(known, *padding), picture)
+    return picture
+
+
+def detail_of(picture: Cells) -> Cells:
+    """A picture less its surroundings."""
+    detail = np.empty_like(picture)
+    slopes.detail(picture, detail, np.zeros((2, picture.shape[1] + 2 * slopes.LIGHT_REACH), np.int16))
+    return detail
 
 
 def _grey_levels(logs: Cells) -> Floats:
-    return np.asarray(FLOOR * np.expm1(logs / LEVELS_PER_E), np.float32)
+    return np.asarray(FLOOR * (np.exp2(logs / LEVELS_PER_OCTAVE) - 1), np.float32)

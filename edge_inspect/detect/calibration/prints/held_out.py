@@ -7,7 +7,8 @@ import numpy as np
 from edge_inspect.detect.calibration.scores import windows
 from edge_inspect.detect.prints.comparison import Comparison
 from edge_inspect.detect.prints.design import Design
-from edge_inspect.detect.prints.matching import BLOCK_PX, Matching
+from edge_inspect.detect.prints.maps import BLOCK_PX
+from edge_inspect.detect.prints.matching import Matching
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels

@@ -14,17 +14,19 @@ from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
+from edge_inspect.detect.prints.comparison import FIRST_FLAT, MIN_LIMITS, Comparison
 from edge_inspect.detect.prints.design import MAX_LIMIT, Design
 from edge_inspect.detect.prints.placing import Position
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels import channel
+from edge_inspect.kernels.planes import Cells
 
 HELD_OUT_VIEWS, MIN_FAIR_VIEWS = 32, 3
 RECURRING_SHARE = 0.15
-MARGIN = 2  # times the median peak of good views
+MARGIN = 2  # times what good views reach
+HIGH_PERCENTILE = 90
 CLEAR_SCORE = 1500
 FLAW_MARGIN_PX = 8
 MAX_FLAWED_SHARE = 0.25  # of a view. With more, it is not the same place.
@@ -42,8 +44,7 @@ def learn_print(draft: Model, sample: Sample) -> Calibration:
     gathered = gathering.views
     views = tuple(each.thumbnail.view.without(draft.excluded) for each in gathered)
     design = Design(views, tuple(each.position for each in gathered), MIN_LIMITS, repeat_px(gathered))
-    if design.repeat_px:  # otherwise, the other views may only look like the same place
-        design = replace(design, limits=_limits(design, gathered))
+    design = replace(design, limits=_limits(design, gathered))
     flaws = _flaws(design, gathered, Box(0, 0, draft.width, draft.height))
     design = replace(design, views=tuple(view.without(boxes) for view, boxes in zip(views, flaws, strict=True)))
     left_out = [
@@ -62,7 +63,7 @@ def _same_cloth(gathered: Sequence[Gathered], position: Position) -> set[int]:
 def recurs(gathered: Sequence[Gathered]) -> bool:
     """Whether the shapes are a design: other cloth shows the same ones."""
     design = Design(tuple(it.thumbnail.view for it in gathered), tuple(it.position for it in gathered), MIN_LIMITS)
-    alike = [peaks for peaks in _held_out_peaks(design, gathered) if max(np.divide(peaks, MIN_LIMITS)) < 1]
+    alike = [peaks for peaks in _held_out_peaks(design, gathered) if max(np.divide(peaks, MIN_LIMITS)[:FIRST_FLAT]) < 1]
     return len(alike) >= max(MIN_FAIR_VIEWS, RECURRING_SHARE * min(len(gathered), HELD_OUT_VIEWS))
 
 
@@ -77,10 +78,20 @@ def _held_out_peaks(design: Design, gathered: Sequence[Gathered]) -> list[list[i
 
 
 def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
-    """A design that varies much from repeat to repeat needs more than the least thresholds."""
-    if len(peaks := _held_out_peaks(design, gathered)) < MIN_FAIR_VIEWS:
-        return design.limits
-    return tuple(np.clip(MARGIN * np.median(peaks, axis=0), design.limits, MAX_LIMIT).astype(int).tolist())
+    """A design that varies much from repeat to repeat needs more than the least thresholds, and so does rough cloth."""
+    peaks, limits = np.reshape(_held_out_peaks(design, gathered), (-1, len(MIN_LIMITS))), np.array(MIN_LIMITS)
+    if design.repeat_px and len(peaks) >= MIN_FAIR_VIEWS:  # otherwise, other views may only look like the same place
+        limits[:FIRST_FLAT] = MARGIN * np.median(peaks[:, :FIRST_FLAT], axis=0)
+    alike = np.all(peaks[:, :FIRST_FLAT] < np.maximum(limits, MIN_LIMITS)[:FIRST_FLAT], axis=1)
+    flat = peaks[alike & (peaks[:, FIRST_FLAT] > 0), FIRST_FLAT:]
+    limits[FIRST_FLAT:] = _beyond(flat) if len(flat) >= MIN_FAIR_VIEWS else MAX_LIMIT
+    return tuple(np.clip(limits, MIN_LIMITS, MAX_LIMIT).tolist())
+
+
+def _beyond(peaks: Cells) -> Cells:
+    """For each map. Where some views peak far above the rest, as with slubs or specks, others will go further still."""
+    usual, high = np.maximum(np.percentile(peaks, [50, HIGH_PERCENTILE], axis=0), 1)
+    return np.asarray(MARGIN * high * high / usual)
 
 
 def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tuple[Box, ...]]:

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.calibration.gathering import Gathered
-from edge_inspect.detect.prints.view import CELL_PX, Floats
+from edge_inspect.detect.prints.view import CELL_PX
+from edge_inspect.phase_correlation import Floats
 
 MIN_REPEAT_PX = 64
 BLURS = 1.5, 6  # in cells. What lies between them is neither stretch nor the lamp.
@@ -40,8 +41,8 @@ def repeat_px(views: Sequence[Gathered]) -> float | None:
 def _strip(run: Sequence[Gathered]) -> tuple[Floats, int, int]:
     """The views' tones laid end to end, with the travel along y. Also a view's rows, and a cell's pixels."""
     places = np.array([(view.position.y, view.position.x) for view in run])
-    axis, step = int(np.ptp(places, axis=0).argmax()), min(run[0].thumbnail.view.tones)
-    tones = [np.moveaxis(view.thumbnail.view.tones[step], axis, 0) for view in run]
+    axis, step = int(np.ptp(places, axis=0).argmax()), min(run[0].thumbnail.view.pyramid)
+    tones = [np.moveaxis(view.thumbnail.view.tone_by(step), axis, 0) for view in run]
     rows, cols = tones[0].shape
     tops = np.rint((places[:, axis] - places[:, axis].min()) * run[0].thumbnail.view.shape[axis] / step).astype(int)
     strip = np.zeros((tops.max() + rows, cols), np.float32)
