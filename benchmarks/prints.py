@@ -1,13 +1,18 @@
 """The print detector's figures: `python benchmarks/prints.py roll|speed|memory`."""
 
 import bisect
+import contextlib
 import itertools
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import click
 import cv2
@@ -21,6 +26,8 @@ from edge_inspect.simulation.camera import Simulated
 from edge_inspect.simulation.cloth import PRINTING_FLAWS, Fabric, Flaw
 
 FULL_HD = 1920, 1080
+COMMAND = sys.executable, "-m", "edge_inspect"
+PAGE_PORT = 8391
 main = click.Group()
 
 
@@ -73,26 +80,59 @@ def timing() -> None:
 
 @main.command()
 def memory() -> None:
-    """The commands on a 1920x1080 video of a 2 m repeat, at 0.25 mm a pixel."""
-    with tempfile.TemporaryDirectory() as folder:
-        video, model, view = f"{folder}/roll.avi", f"{folder}/print.model", camera(FULL_HD, 8000, seed=1)
-        writer = cv2.VideoWriter(video, cv2.VideoWriter.fourcc(*"MJPG"), 30, FULL_HD)
-        for position in range(0, 25_000, 290):
-            writer.write(view.picture(position))
-        writer.release()
-        for arguments in ["calibrate", video, "-o", model], ["run", model, video]:
-            print(f"{arguments[0]}: {_peak_mb([sys.executable, '-m', 'edge_inspect', *arguments])} MB at most")
-        print(f"The model has {Path(model).stat().st_size / 1e6:.0f} MB.")
+    """The commands on 1920x1080 frames of a 2 m repeat, at 0.25 mm a pixel."""
+    view = camera(FULL_HD, 8000, seed=1)
+    jpegs = [cv2.imencode(".jpg", view.picture(position))[1].tobytes() for position in range(0, 32_000, 290)]
+    with tempfile.TemporaryDirectory() as folder, _network_camera(jpegs) as address:
+        with _watched("calibrate", address, "-o", f"{folder}/first.model") as process:
+            peak_mb = max(iter(lambda: time.sleep(0.05) or _peak_mb(process), 0))
+        print(f"calibrate: {peak_mb} MB at most, and a file of {Path(folder, 'first.model').stat().st_size >> 20} MB")
+        config = Path(folder, "mill.toml")
+        config.write_text(f'[camera]\nsource = "{address}"\n[web]\nlisten = "127.0.0.1:{PAGE_PORT}"')
+        with _watched("run", "--config", str(config)) as process:
+            time.sleep(5)
+            for name in "a print", "another, while the first is in use":
+                subprocess.run([*COMMAND, "control", "--config", config, "calibrate", name], check=True)
+                time.sleep(20)
+                print(f"A station that calibrates on {name}, and inspects: {_peak_mb(process)} MB at most")
+            fabrics = f"http://127.0.0.1:{PAGE_PORT}/api/fabrics"
+            content = urlopen(f"{fabrics}/a%20print").read()
+            urlopen(Request(f"{fabrics}?file=copy.model", content, {"X-Edge-Inspect": "1"})).read()
+            print(f"After a download and a restore: {_peak_mb(process)} MB at most")
 
 
-def _peak_mb(command: list[str]) -> int:
-    peak = 0
-    with subprocess.Popen(command) as child:
-        while child.poll() is None:
-            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
-            peak = int(found[1]) // 1000 if found else peak
-            time.sleep(0.05)
-    return peak
+@contextlib.contextmanager
+def _network_camera(jpegs: list[bytes]) -> Iterator[str]:
+    """A simulated camera inside the process would count towards its memory."""
+
+    class Stream(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=b\r\n\r\n")
+            with contextlib.suppress(OSError):
+                for jpeg in itertools.cycle(jpegs):
+                    head = b"--b\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+                    self.wfile.write(head + jpeg + b"\r\n")
+                    time.sleep(0.2)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Stream) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def _watched(*arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _peak_mb(process: subprocess.Popen[bytes]) -> int:
+    """0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) * 1024 // 10**6 if found else 0
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def calibrate(
     if old:
         size, bits = (old.width, old.height), old.bits
     camera = old.camera if old else {}
-    sample, errors = Sample(), []
+    sample, errors = Sample(exclude), []
     for address in sources:
         with _open(address, Setup(size, camera, bits or 16), output.stem, config) as source:
             errors += gather(source, sample, seconds)
@@ -91,7 +91,7 @@ def calibrate(
         click.echo("\n".join([added, *limits, f"Wrote {output}."]))
         return
     try:
-        calibration = learn(sample, exclude=exclude, bits=bits or 16, camera=camera)
+        calibration = learn(sample, bits=bits or 16, camera=camera)
     except InspectError as error:
         named = str(error).startswith(tuple(kept.name for kept in sample.frames))
         raise InspectError(str(error) if named else f"{source.name}: {error}") from error

@@ -1,7 +1,6 @@
 """The slow work on fabrics. Each job returns its result, and changes nothing that the station's thread reads."""
 
 import logging
-import math
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -80,27 +79,18 @@ class FabricJobs:
             raise InspectError(f"it is out of the grade, but was not learnt: {error}") from error
         return replace(extended, setup=active.setup, adjusted=active.adjusted)
 
-    def new_sample(self) -> "Sample":
+    def new_sample(self, before: Model | None) -> "Sample":
+        """The regions that were excluded stay so: they hide parts of the machine, whatever the cloth."""
         from edge_inspect.detect.calibration import Sample
 
-        return Sample()
+        return Sample(before.excluded, (before.width, before.height)) if before else Sample()
 
     def add(self, sample: "Sample", pixels: Pixels) -> float:
         """Returns the progress, which is 1 once there is enough."""
         sample.add(pixels)
         return 1 if sample.progress == 1 else min(sample.progress, 0.99)
 
-    def learn(self, sample: "Sample", before: Model | None, camera: Mapping[str, float]) -> "Calibration":
-        """The regions that were excluded stay so: they hide parts of the machine, whatever the cloth."""
+    def learn(self, sample: "Sample", camera: Mapping[str, float]) -> "Calibration":
         from edge_inspect.detect.calibration import learn
 
-        excluded = []
-        if before and sample.frames:
-            height, width = sample.frames[0].pixels.shape[:2]
-            excluded = [_resized(box, width / before.width, height / before.height) for box in before.excluded]
-        return learn(sample, exclude=excluded, camera=camera)
-
-
-def _resized(box: Box, across: float, down: float) -> Box:
-    x, y = int(box.x * across), int(box.y * down)
-    return Box(x, y, math.ceil((box.x + box.width) * across) - x, math.ceil((box.y + box.height) * down) - y)
+        return learn(sample, camera=camera)

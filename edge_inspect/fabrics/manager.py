@@ -171,9 +171,9 @@ class FabricManager:
             self._camera.change(setup)
         self.active, self._calibration = replace(before, setup=setup), _Calibration()
         try:
-            sample = yield from self._run(jobs.new_sample)
+            sample = yield from self._run(lambda: jobs.new_sample(before.model))
             settings = yield from self._collect(sample, self._calibration, self._now_s + (seconds or MAX_CALIBRATION_S))
-            learnt = yield from self._run(lambda: jobs.learn(sample, before.model, settings))
+            learnt = yield from self._run(lambda: jobs.learn(sample, settings))
             _check_not_cancelled(self._calibration)
             saved = yield from self._run(lambda: jobs.save(name, learnt.model, before.sensitivity))
         except Exception:

@@ -11,8 +11,29 @@ from edge_inspect.kernels.quantiles import sampled_place
 from edge_inspect.kernels.slants import deal_columns, slants_across, slants_down
 from edge_inspect.kernels.zones import slits_across, slits_down, zone_sums
 
+TONE, PATTERN, RANGE = range(3)
 SAMPLES, RARE_SAMPLES = 2048, 4
 ROUGHEST = 4  # levels. A flaw counts as no more, so that it cannot make itself usual.
+
+
+@entry
+def add_view(tone: Cells, blocks_q2: Cells, weights_q13: Cells, shades_q6: Cells, patterns: Cells) -> None:
+    """Take in a view's blocks, which `warping.warp` laid on the frame's: their TONE, PATTERN and RANGE.
+
+    `patterns` keeps the highest pattern, from -1. `shades_q6` keeps the difference in tone that is nearest to 0.
+    An edge never fits exactly, so an eighth of the range is forgiven. The rest is held within ±255 (q2), and weighted
+    as in `prints.keep_nearest`.
+    """
+    for y in range(shades_q6.shape[0]):
+        for x in range(0, shades_q6.shape[1], LANES):
+            theirs_q2, before_q6 = load(blocks_q2[TONE], y, x), load(shades_q6, y, x)
+            known = min(theirs_q2, load(tone, y, x)) > BLANK
+            difference_q2, slack_q2 = (load(tone, y, x) << 2) - theirs_q2, load(blocks_q2[RANGE], y, x) >> 3
+            excess_q2 = clamp(difference_q2 - min(max(difference_q2, 0 - slack_q2), slack_q2), 255)
+            shade_q6 = clamp(multiply_high(excess_q2 << 7, by_class(weights_q13, 0, theirs_q2)), CELL_MAX)
+            nearer = (load(patterns, y, x) < 0) + (abs(shade_q6) < abs(before_q6))
+            store(shades_q6, y, x, where(known & nearer, shade_q6, before_q6))
+            store(patterns, y, x, max(load(patterns, y, x), where(known, max(load(blocks_q2[PATTERN], y, x), 0), -1)))
 
 
 @entry

@@ -163,7 +163,7 @@ zone_means = entry(_zone_means)
 
 @entry
 def zone_peak(nearest: Cells, side: int, scratch: Cells) -> tuple[int, int, int]:
-    """The `highest` of the `zone_means`, which are made a few rows at a time, in `scratch`, and so stay in the cache."""
+    """The `highest` of the `zone_means`, made a few rows at a time in `scratch`, which stays in the cache."""
     rows, peak, peak_y, peak_x = len(nearest) + 1 - side, BLANK, 0, 0
     for top in range(0, rows, len(scratch) - 1):
         means = scratch[1 : 1 + rows - top, : nearest.shape[1] + 1 - side]

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
 
 from edge_inspect.web.settings import WebSettings
 
@@ -18,6 +19,7 @@ OWN_HEADER = "X-Edge-Inspect"  # another site can send it only with a leave that
 MAX_GUESSES, GUESSING_S = 10, 60
 LOGIN_S = 365 * 86400
 
+_OPEN_ENDPOINTS = "static", "login"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -50,12 +52,19 @@ class Guard:
         app.add_url_rule("/login", "login", self._log_in, methods=["GET", "POST"])
         app.add_url_rule("/logout", "logout", self._log_out, methods=["POST"])
 
+    def may_upload(self) -> bool:
+        """Whether the request's headers pass every check. What is open to all takes no upload."""
+        try:
+            return request.endpoint not in _OPEN_ENDPOINTS and self._check() is None
+        except HTTPException:
+            return False
+
     def _check(self) -> ResponseReturnValue | None:
         if not self._knows(request.headers.get("Host", "")):
             abort(403, "The station does not know this name. Use its address, or add the name to `hosts` in [web].")
         if _from_another_site():
             abort(403, "Another site may not use the station's page.")
-        if request.endpoint in ("static", "login"):
+        if request.endpoint in _OPEN_ENDPOINTS:
             return None
         if request.method not in ("GET", "HEAD") and OWN_HEADER not in request.headers:
             abort(403, f"A request that changes anything needs the header {OWN_HEADER}.")

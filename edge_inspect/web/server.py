@@ -20,6 +20,7 @@ from edge_inspect.web.app import make_app
 from edge_inspect.web.guard import Guard
 from edge_inspect.web.settings import WebSettings
 from edge_inspect.web.station_link import StationLink
+from edge_inspect.web.uploads import guarded_channel
 
 RETRY_S = 2
 THREADS = 8
@@ -33,7 +34,8 @@ class Page:
     def __init__(self, settings: WebSettings, station: StationLink, *, retrying: bool = False) -> None:
         settings.check()
         self._settings, self._station = settings, station
-        self._app = make_app(station, Guard(settings))
+        self._guard = Guard(settings)
+        self._app = make_app(station, self._guard)
         self._closing = threading.Event()
         self._channels: dict[int, Any] = {}
         self._server: Any = None
@@ -76,6 +78,7 @@ class Page:
             max_request_body_size=LARGEST_UPLOAD_BYTES,
             asyncore_use_poll=True,
         )
+        self._server.channel_class = guarded_channel(self._app, self._guard)
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.url = f"http://{shown}:{listening.getsockname()[1]}/"
         print(f"The page is at {self.url}", file=sys.stderr, flush=True)

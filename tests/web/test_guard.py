@@ -12,6 +12,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.settings import load_settings
 from edge_inspect.web.guard import MAX_GUESSES
 from edge_inspect.web.settings import WebSettings
+from edge_inspect.web.uploads import LARGEST_LOGIN_BYTES
 
 NEW_ROLL = '{"type": "NewRoll", "name": "forged"}'
 
@@ -29,6 +30,20 @@ def test_nothing_is_read_or_done_without_the_password(port):
         assert Client(port).fetch(path, Cookie=f"edge-inspect-{port}=é").status == 401
         until(lambda path=path: Client(port, PASSWORD).fetch(path).status == 200)
     assert Client(port).fetch("/api/commands", NEW_ROLL).status == 401
+
+
+@pytest.mark.parametrize("path", ["/api/fabrics?file=a.model", "/login", "/"])
+@pytest.mark.parametrize("length", [{"Content_Length": str(60 << 20)}, {"Transfer_Encoding": "chunked"}])
+def test_an_upload_is_refused_before_it_is_sent(port, path, length):
+    answer = Client(port).fetch(path, b"", **length)  # the body never comes
+    assert (answer.status, answer.headers["Connection"]) == (401, "close")
+
+
+def test_an_upload_with_the_password_is_read_whole(port, print_model):
+    content = print_model.to_bytes()
+    assert len(content) > LARGEST_LOGIN_BYTES
+    for body in content, iter([content]):
+        assert Client(port, PASSWORD).fetch("/api/fabrics?file=a.model", body).status == 200
 
 
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:1", "loom7.example.org.", f"{socket.gethostname()}:80"])

@@ -1,14 +1,16 @@
 """Keeping views of all of a design, from moving cloth or from pictures in any order."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from edge_inspect.detect.calibration.design_contrast import FAINT, STRONG, DesignContrast
+from edge_inspect.detect.calibration.design_contrast import STRONG, DesignMeter
 from edge_inspect.detect.prints.aligning import align
 from edge_inspect.detect.prints.comparison import MIN_LIMITS, Comparison
 from edge_inspect.detect.prints.design import MAX_BYTES
 from edge_inspect.detect.prints.matching import Matching
 from edge_inspect.detect.prints.placing import Position, Thumbnail
 from edge_inspect.detect.prints.view import View
+from edge_inspect.detect.result import Box
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.planes import INT16_MAX
 
@@ -29,9 +31,10 @@ class Gathered(NamedTuple):
 
 
 class Gathering:
-    """It begins with the first frame that may show a design, so plain cloth costs little."""
+    """It begins once the meter has seen what may be a design, so plain cloth costs little."""
 
-    def __init__(self) -> None:
+    def __init__(self, meter: DesignMeter) -> None:
+        self._meter = meter
         self.length = self.design_length = 0.0
         """In views: the cloth that has passed, and how much of it was new."""
         self.overflowed = False
@@ -39,7 +42,6 @@ class Gathering:
         """By the frame's number."""
         self._kept: list[Gathered] = []
         self._latest: Gathered | None = None
-        self._contrasts: list[DesignContrast] = []
         self._passed: Position | None = None
         """That of the last view that was kept or found needless."""
 
@@ -49,31 +51,19 @@ class Gathering:
         return [*self._kept, self._latest] if self._latest and unsettled else list(self._kept)
 
     @property
-    def contrast(self) -> DesignContrast:
-        return DesignContrast.typical(self._contrasts)
-
-    @property
     def progress(self) -> float:
         """1 once more cloth would add nothing."""
-        if self.contrast.shapes < STRONG or self.overflowed:
+        if self._meter.typical.shapes < STRONG or self.overflowed:
             return 1
         return min(self.length / (REPEATS * max(self.design_length, 1)), 1)
 
-    def add(self, frame: Pixels, name: str, number: int) -> None:
-        if not self._latest or len(self._contrasts) < MAX_VIEWS:
-            contrast = DesignContrast.of(frame)
-            if not self._latest and contrast.shapes < FAINT:
-                self._contrasts = [*self._contrasts, contrast][-MAX_VIEWS // 2 :]
-                return
-        else:
-            contrast = None
-        if self.overflowed:
+    def add(self, frame: Pixels, excluded: Sequence[Box], name: str, number: int) -> None:
+        if self.overflowed or not self._meter.any_shapes:
             return
-        thumbnail, latest = Thumbnail(View.of(frame)), self._latest
+        thumbnail, latest = Thumbnail(View.of(frame).without(excluded)), self._latest
         self.positions[number] = position = _position(thumbnail, latest) if latest else Position(0, 0.0, 0.0)
         if latest and position == latest.position:
             return
-        self._contrasts += [contrast] if contrast else []
         thumbnail.position = position
         self._latest = Gathered(name, thumbnail, position)
         if not latest:

@@ -26,7 +26,6 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import Pixels
 
 MIN_VIEWS = 1.5
-MAX_EXCLUDED = 32
 MIN_GROSS_FOUND = 0.75
 BLUNT_HOLE_PX = 8  # ordinary weaves show holes of 4 or 5 px
 
@@ -36,22 +35,19 @@ def calibrate(frames: Iterable[Pixels], *, exclude: Iterable[Sequence[int]] = ()
 
     `exclude` lists regions, as (x, y, width, height), that are never inspected.
     """
-    return learn(Sample.of(frames), exclude=exclude).model
+    return learn(Sample.of(frames, exclude)).model
 
 
-def learn(
-    sample: Sample, *, exclude: Iterable[Sequence[int]] = (), bits: int = 16, camera: Mapping[str, float] | None = None
-) -> Calibration:
+def learn(sample: Sample, *, bits: int = 16, camera: Mapping[str, float] | None = None) -> Calibration:
     """As `calibrate`, with a report. `bits` and `camera` are only recorded."""
     kept = sample.frames
     if not kept:
         raise InspectError("there are no frames to calibrate on. Give at least 8 of good cloth.")
     height, width = kept[0].pixels.shape[:2]
     colour = quality.has_colour(_pixels(kept))
-    draft = Model(width, height, colour, False, _excluded(exclude, width, height), bits, camera or {})
-    contrast = sample.design.contrast
-    if draft.excluded and contrast.shapes > FAINT:
-        contrast = DesignContrast.typical([DesignContrast.of(it, draft.excluded) for it in spread(_pixels(kept), 16)])
+    corners = [(x, y, x + box_width, y + box_height) for x, y, box_width, box_height in sample.excluded]
+    tables = Tables(excluded=np.array(corners, np.int16) if corners else None)
+    draft, contrast = Model(width, height, colour, False, tables, bits, camera or {}), sample.meter.typical
     if contrast.bold:
         return _print(draft, sample)
     try:
@@ -105,20 +101,6 @@ def _check_enough(sample: Sample) -> None:
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."
         )
-
-
-def _excluded(boxes: Iterable[Sequence[int]], width: int, height: int) -> Tables:
-    corners = []
-    for x, y, box_width, box_height in boxes:
-        if not (0 <= x < width and 0 <= y < height and box_width > 0 and box_height > 0):
-            raise InspectError(
-                f"the excluded region {x},{y},{box_width},{box_height} is not in the {width}x{height} frame. "
-                "Give x, y, width and height in pixels."
-            )
-        corners.append((x, y, min(x + box_width, width), min(y + box_height, height)))
-    if len(corners) > MAX_EXCLUDED:
-        raise InspectError(f"{len(corners)} regions are excluded. Merge them into at most {MAX_EXCLUDED}.")
-    return Tables(excluded=np.array(corners, np.int16) if corners else None)
 
 
 def _pixels(kept: Iterable[Kept]) -> list[Pixels]:

@@ -1,14 +1,17 @@
 """A bounded sample of frames that each show new cloth."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from edge_inspect import frames, phase_correlation
+from edge_inspect.detect.calibration.design_contrast import DesignMeter
+from edge_inspect.detect.calibration.exclusion import placed
 from edge_inspect.detect.calibration.gathering import Gathering
+from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
 from edge_inspect.phase_correlation import Floats, correlation, fit_in_place
@@ -34,22 +37,28 @@ class Kept(NamedTuple):
 
 
 class Sample:
-    """Frames for calibration. Repeats count once, and every distinct frame has the same chance to stay."""
+    """Frames for calibration. Repeats count once, and every distinct frame has the same chance to stay.
 
-    def __init__(self) -> None:
+    `exclude` lists regions, as (x, y, width, height), that are never inspected. They are scaled from frames that are
+    `drawn_on` (width, height), if that is given.
+    """
+
+    def __init__(self, exclude: Iterable[Sequence[int]] = (), drawn_on: tuple[int, int] | None = None) -> None:
+        self.excluded, self._drawn_on = [Box(*box) for box in exclude], drawn_on
+        self.meter = DesignMeter()
         self.seen = 0
         self.distinct = 0
         self.views = 0.0
         """How much cloth has passed, in lengths of the camera's view."""
-        self.design = Gathering()
+        self.design = Gathering(self.meter)
         """A print needs all of its design, not a sample."""
         self._kept: list[Kept] = []
         self._last: Kept | None = None
         self._random = random.Random(0)
 
     @classmethod
-    def of(cls, frames: Iterable[Pixels]) -> Self:
-        sample = cls()
+    def of(cls, frames: Iterable[Pixels], exclude: Iterable[Sequence[int]] = ()) -> Self:
+        sample = cls(exclude)
         for frame in frames:
             sample.add(frame)
         return sample
@@ -70,8 +79,13 @@ class Sample:
             frame = self._checked(frame)
         except InspectError as error:
             raise InspectError(f"{name}: {error}") from error
+        if not self.seen:
+            self.excluded = placed(self.excluded, frame.shape[1], frame.shape[0], self._drawn_on)
         self.seen += 1
-        self.design.add(frame, name, self.seen)
+        self._keep_if_new(frame, name)
+        self.design.add(frame, self.excluded, name, self.seen)
+
+    def _keep_if_new(self, frame: Pixels, name: str) -> None:
         phases = _phases(frame)
         moved = _moved(self._last.phases, phases) if self._last else 1
         if moved < SMALLEST_MOVE or any(fit_in_place(kept.phases, phases) > SAME_PICTURE for kept in self._kept):
@@ -79,7 +93,8 @@ class Sample:
         self._last = Kept(self.seen, name, frame.copy(), phases)
         self.distinct += 1
         self.views += moved
-        room_bytes = PRINT_BYTES if self.design.contrast.bold else MAX_BYTES
+        self.meter.add(frame, self.excluded)
+        room_bytes = PRINT_BYTES if self.meter.typical.bold else MAX_BYTES
         room = max(min(MAX_FRAMES, room_bytes // frame.nbytes), MIN_FRAMES)
         del self._kept[room:]
         if len(self._kept) < room:

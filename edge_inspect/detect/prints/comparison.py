@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,66 +10,66 @@ from edge_inspect.detect.boxes import SATURATING_SCORE
 from edge_inspect.detect.prints import flats
 from edge_inspect.detect.prints.maps import Map, grid, padded
 from edge_inspect.detect.prints.reference import Reference
-from edge_inspect.detect.prints.view import View
-from edge_inspect.detect.prints.warping import warped_q2
+from edge_inspect.detect.prints.view import View, picture_of
 from edge_inspect.kernels import channel, prints
-from edge_inspect.kernels.planes import BLANK, INT16_MAX
-from edge_inspect.kernels.prints import PATCH_CELLS, SPOT_CELLS
+from edge_inspect.kernels.flats import add_view, zone_map
+from edge_inspect.kernels.planes import INT16_MAX
 from edge_inspect.kernels.warping import BLOCK_CELLS
 
-# The maps are of spots and patches anywhere, and then those of the flat areas. Each holds a zone's squared distance
-# in usual differences, as q4. These are the least that may score 1000.
-MIN_LIMITS = 400, 120, *flats.MIN_LIMITS
-FIRST_FLAT = len(MIN_LIMITS) - len(flats.MIN_LIMITS)
-ZONE_CELLS = SPOT_CELLS, PATCH_CELLS
+# The maps are of spots and patches, and then of faint marks: shades anywhere, and those of the flat areas. Each holds
+# a zone's squared distance in usual differences, as q4. These are the least that may score 1000.
+MIN_LIMITS = 400, 120, 48, *flats.MIN_LIMITS
+ZONE_CELLS = prints.SPOT_CELLS, prints.PATCH_CELLS
+FIRST_FAINT = len(ZONE_CELLS)
+SHADE_BLOCKS = 2
 DIFFERENCE_BINS = 128
-FLAT_Q2 = 4 * 250
+FLAT_Q2 = 20  # of a pattern: warping carries a little of it into the next block
+CACHED_ROWS = 32
 
 
 class Comparison:
     """It is reused from frame to frame. `limits` has one for each map."""
 
     def __init__(self, shape: tuple[int, int], limits: Sequence[int], sensitivity: float = 1) -> None:
-        self._flat_areas = flats.FlatAreas(shape)
-        self._zones = [Map.of(grid(shape, 1).windows(side, side)) for side in ZONE_CELLS]
-        self._zones_drawn = False
+        cells, blocks, self._flat_areas = grid(shape, 1), grid(shape, BLOCK_CELLS), flats.FlatAreas(shape)
+        zones = *(cells.windows(side, side) for side in ZONE_CELLS), blocks.windows(SHADE_BLOCKS, SHADE_BLOCKS)
+        self._maps, self._all_drawn = [*map(Map.of, zones), *self._flat_areas.maps], False
         self.readings = np.zeros((len(limits), channel.READING_SIZE), np.int16)
         self._limits = [min(round(limit / sensitivity), INT16_MAX) for limit in limits]
-        self._nearest, self._scratch = padded(*shape), padded(32, shape[1])
+        self._nearest, self._scratch = padded(*shape), padded(CACHED_ROWS, shape[1])
+        self._shades, self._patterns = padded(blocks.rows, blocks.cols), padded(blocks.rows, blocks.cols)
         self._counts = np.zeros((prints.COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
 
     def begin(self, frame: View) -> None:
-        self._frame, self._counts[:] = frame, 0
+        self._frame, self._block_tones = frame, picture_of(frame.tone_by(BLOCK_CELLS), flats.inner_blocks(frame))
+        self._counts[:], self._shades[:], self._patterns[:] = 0, 0, -1
         self._nearest.view(np.int8)[:] = prints.UNSEEN  # both of its bytes are alike, and bytes are filled fastest
-        self._flat, self._patterned = np.zeros((2, *frame.known_blocks.shape), bool)
 
-    def add(self, reference: Reference, flat_blocks: View) -> None:
+    def add(self, reference: Reference, blocks: View) -> None:
+        """`blocks` are those of its view."""
         part = self._frame.planes, reference.planes_q2, reference.top, reference.left
         prints.count_differences(*part, self._counts)
         weights_q13 = ((4 << 13) // (self.usual_q2() + prints.MIN_USUAL_Q2)).astype(np.int16)
         prints.keep_nearest(*part, weights_q13, self._nearest)
-        flatness_q2 = warped_q2(flat_blocks, reference.flow / BLOCK_CELLS)[0]
-        self._flat |= flatness_q2 >= FLAT_Q2
-        self._patterned |= (flatness_q2 > BLANK) & (flatness_q2 < FLAT_Q2)
+        add_view(self._block_tones, reference.lay(blocks), weights_q13, self._shades, self._patterns)
 
     def read(self) -> None:
         """Bring the readings and the maps up to date."""
-        self._flat_areas.read(self._frame, self._frame.known_blocks * (self._flat & ~self._patterned))
-        peaks = [
-            *(prints.zone_peak(self._nearest, side, self._scratch) for side in ZONE_CELLS),
-            *(prints.highest(it.cells) for it in self._flat_areas.maps),
-        ]
-        each = zip(self._zones + self._flat_areas.maps, peaks, self._limits, strict=True)
-        self.readings[:], self._zones_drawn = [it.reading(peak, limit) for it, peak, limit in each], False
+        small = self._maps[FIRST_FAINT:]
+        zone_map(self._shades, small[0].cells, self._scratch)
+        self._flat_areas.read(self._frame, np.asarray(cv2.inRange(self._patterns, (0,), (FLAT_Q2,))))
+        peaks = [prints.zone_peak(self._nearest, side, self._scratch) for side in ZONE_CELLS]
+        peaks += [prints.highest(each.cells) for each in small]
+        self.readings[:], self._all_drawn = list(map(Map.reading, self._maps, peaks, self._limits)), False
 
     @property
     def maps(self) -> list[Map]:
         """The largest are drawn only on demand: of most frames, only the peak matters."""
-        if not self._zones_drawn:
-            for side, (_, cells) in zip(ZONE_CELLS, self._zones, strict=True):
+        if not self._all_drawn:
+            for side, (_, cells) in zip(ZONE_CELLS, self._maps, strict=False):
                 prints.zone_means(self._nearest, side, cells, self._scratch)
-            self._zones_drawn = True
-        return self._zones + self._flat_areas.maps
+            self._all_drawn = True
+        return self._maps
 
     @property
     def peak(self) -> tuple[int, int, int]:
@@ -78,12 +79,12 @@ class Comparison:
         return max(peaks)[0], x, y
 
     def doubtful(self, score: int) -> NDArray[np.bool_]:
-        """For each block, whether a zone in it scores more. A flat area must alarm: other views add little there."""
-        blocks = np.zeros_like(self._flat)
-        for number, (each, reading) in enumerate(zip(self.maps, self.readings.tolist(), strict=True)):
-            least = score if number < FIRST_FLAT else channel.THRESHOLD - 1
+        """For each block, whether a zone in it scores more. A faint mark must alarm: other views add little there."""
+        blocks = np.zeros(self._shades.shape, bool)
+        for number, reading in enumerate(self.readings.tolist()):
+            least = score if number < FIRST_FAINT else channel.THRESHOLD - 1
             if reading[channel.SCORE] > least:
-                each.mark(reading[channel.LIMIT] * least // channel.THRESHOLD, blocks)
+                self.maps[number].mark(reading[channel.LIMIT] * least // channel.THRESHOLD, blocks)
         return blocks
 
     def usual_q2(self) -> NDArray[np.int64]:

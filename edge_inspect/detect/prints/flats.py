@@ -49,16 +49,23 @@ class FlatAreas:
         flats.line_maps(self._fine, tuple(lines), _SIXTEENTHS_Q16, self._slits, self._dealt)
 
 
-def flat_blocks(view: View) -> View:
-    """A cell for each block, whose tone is 255 where the view is flat, and else 0."""
-    known = view.known_blocks
+def inner_blocks(view: View) -> Pixels:
+    """255 for each block that is clear of the border and of all that is unknown. A motif may lie just beyond."""
+    return np.asarray(cv2.erode(view.known_blocks, _NEIGHBOURS, iterations=2, borderValue=(0,)))
+
+
+def blocks_of(view: View) -> View:
+    """A cell for each block. Its planes are the tone, 255 unless it is flat, and the tone's range over 3x3 blocks."""
+    known = inner_blocks(view)
     ranges = cv2.morphologyEx(view.tone_by(BLOCK_CELLS), cv2.MORPH_GRADIENT, _NEIGHBOURS)
-    flat = cv2.erode(known, _NEIGHBOURS) * (ranges <= FLAT_LEVELS)
+    flat = known * (ranges <= FLAT_LEVELS)
     areas, marked = FlatAreas(view.shape), np.zeros(flat.shape, bool)
     areas.read(view, flat)
     for each, limit in zip(areas.maps, MIN_LIMITS, strict=True):
         each.mark(int(QUIET_SHARE * limit), marked)
-    return View.of_tone(flat * ~marked, known)
+    blocks = View.of_tone(view.tone_by(BLOCK_CELLS), known)
+    blocks.planes[flats.PATTERN], blocks.planes[flats.RANGE] = 255 * ((flat == 0) | marked), ranges
+    return blocks
 
 
 def _in_spreads(tone: Pixels, flat: Pixels, target_q6: Cells) -> None:

@@ -36,7 +36,10 @@ class Follower:
         """A frame's final places."""
         self._unseen_share = min(matching.unseen_share, self._usual_unseen if searched else self._unseen_share)
         best = [place.number for place in matching.places[:FOLLOWED_PLACES]]
-        self._steady_frames = self._steady_frames + 1 if best and best[0] in self._near else 0
+        if best and best[0] in self._near:
+            self._steady_frames += 1
+        else:  # one jump, such as to another repeat, does not end a run
+            self._steady_frames = STEADY_FRAMES if self._steady_frames > STEADY_FRAMES else 0
         self._near = {(number + step) % len(self._views) for number in best for step in (-1, 0, 1)}
         steps = (
             (now.x - then.x, now.y - then.y)

@@ -117,7 +117,7 @@ class Matching:
         self.references.append(reference)
         x, y = (round(CELL_PX * cv2.mean(each)[0]) for each in flow)
         self.used.append(place._replace(x=x, y=y))
-        self.comparison.add(reference, self._views[place.number].flat_blocks)
+        self.comparison.add(reference, self._views[place.number].blocks)
         prints.count_opinions(reference.planes_q2, reference.top, reference.left, self.opinions)
         self.unseen = self.wanted & (self.opinions == 0)
         return True

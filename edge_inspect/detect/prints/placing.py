@@ -63,8 +63,8 @@ class Thumbnail:
         self._allowed = overlaps >= MIN_OVERLAP * detail.size
 
     @functools.cached_property
-    def flat_blocks(self) -> View:
-        return flats.flat_blocks(self.view)
+    def blocks(self) -> View:
+        return flats.blocks_of(self.view)
 
     def carried(self, place: Place, number: int, other: "Thumbnail") -> Place | None:
         """Where a frame that has a place in this view lies in another, if both are of one run."""

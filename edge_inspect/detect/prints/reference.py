@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from edge_inspect.detect.prints.lighting import Light
 from edge_inspect.detect.prints.view import View
@@ -18,6 +19,7 @@ MIN_CELLS = 32  # on a side: the widest vector
 class Reference(NamedTuple):
     view: View
     flow: Floats
+    light: Light
     planes_q2: Cells
     """What should be in a part of the frame, and in one more cell on every side."""
     top: int
@@ -32,7 +34,13 @@ class Reference(NamedTuple):
         blocks = blocks[top // BLOCK_CELLS :, left // BLOCK_CELLS :]
         padded = cv2.copyMakeBorder(blocks, 0, 1, 0, 1 + LANES // BLOCK_CELLS, cv2.BORDER_REPLICATE)
         wanted = cv2.merge([padded] * BLOCK_CELLS).reshape(len(padded), -1)
-        return cls(view, flow, warped_q2(view, flow, light.gain, light.offsets, (rows, cols), wanted), top, left)
+        return cls(view, flow, light, warped_q2(view, flow, light.gain, light.offsets, (rows, cols), wanted), top, left)
+
+    def lay(self, blocks: View) -> Cells:
+        """The view's `flats.blocks_of`, on the frame's. Only their tone gets the light's offsets."""
+        offsets = np.zeros_like(self.light.offsets)
+        offsets[0] = self.light.offsets[0]
+        return warped_q2(blocks, self.flow / BLOCK_CELLS, self.light.gain, offsets)
 
     def every(self, step: int, frame_grid: Cells) -> tuple[Cells, Cells]:
         """Each `step`th cell, and what lies on those in a like grid over the whole frame."""

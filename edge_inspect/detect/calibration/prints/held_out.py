@@ -31,24 +31,27 @@ class HeldOut:
         self.read_view(View.of(frame))
 
     def read_view(self, view: View) -> None:
-        self._matching = Matching(self._design.thumbnails, view.without(self._excluded), self._comparison)
-        self._matching.search(self._others)
-        self._others = [place.number for place in self._matching.places]  # it will be given the same place again
+        matching = Matching(self._design.thumbnails, view.without(self._excluded), self._comparison)
+        matching.search(self._others)
+        self._others = [place.number for place in matching.places]  # it will be given the same place again
+        # The matching itself holds several frames' worth of memory.
+        self._opinions, self._seen = matching.opinions, matching.wanted & ~matching.unseen
+        self._unseen_share = matching.unseen_share
 
     @property
     def is_fair(self) -> bool:
         """Most of it was compared, and not with a picture of the very same threads."""
         other_threads = np.median(self._comparison.usual_q2()[0]) > SAME_CLOTH_Q2
-        return bool(other_threads and self._matching.unseen_share < 1 - MIN_SEEN_SHARE)
+        return bool(other_threads and self._unseen_share < 1 - MIN_SEEN_SHARE)
 
     def opinions(self, box: Box) -> int:
         """The views that most of a box was compared with."""
-        return int(np.median(self._matching.opinions[box.cells(BLOCK_PX)]))
+        return int(np.median(self._opinions[box.cells(BLOCK_PX)]))
 
     def covers(self, box: Box) -> bool:
-        return bool((self._matching.wanted & ~self._matching.unseen)[box.cells(BLOCK_PX)].all())
+        return bool(self._seen[box.cells(BLOCK_PX)].all())
 
     def highest(self, boxes: Sequence[Box]) -> list[float]:
-        """For each box, over both maps. The threshold is 1."""
+        """For each box, over all maps. The threshold is 1."""
         maps = list(zip(self._comparison.maps, self._comparison.readings[:, channel.LIMIT].tolist(), strict=True))
         return [max(int(cells[windows(zone, box)].max()) / limit for (zone, cells), limit in maps) for box in boxes]

@@ -14,7 +14,7 @@ from edge_inspect.detect.calibration.report import Calibration, LeftOut
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.limits import DetectionLimits
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.prints.comparison import FIRST_FLAT, MIN_LIMITS, Comparison
+from edge_inspect.detect.prints.comparison import FIRST_FAINT, MIN_LIMITS, Comparison
 from edge_inspect.detect.prints.design import MAX_LIMIT, Design
 from edge_inspect.detect.prints.placing import Position
 from edge_inspect.detect.result import Box
@@ -25,8 +25,8 @@ from edge_inspect.kernels.planes import Cells
 
 HELD_OUT_VIEWS, MIN_FAIR_VIEWS = 32, 3
 RECURRING_SHARE = 0.15
-MARGIN = 2  # times what good views reach
-HIGH_PERCENTILE = 90
+MARGIN = 2  # times the median peak of good views
+FAINT_MARGIN, HIGH_PERCENTILE = 2.4, 90
 CLEAR_SCORE = 1500
 FLAW_MARGIN_PX = 8
 MAX_FLAWED_SHARE = 0.25  # of a view. With more, it is not the same place.
@@ -42,7 +42,7 @@ def learn_print(draft: Model, sample: Sample) -> Calibration:
             "Move the camera back, or use a lower resolution. Cloth with no repeat cannot be inspected as a print."
         )
     gathered = gathering.views
-    views = tuple(each.thumbnail.view.without(draft.excluded) for each in gathered)
+    views = tuple(each.thumbnail.view for each in gathered)
     design = Design(views, tuple(each.position for each in gathered), MIN_LIMITS, repeat_px(gathered))
     design = replace(design, limits=_limits(design, gathered))
     flaws = _flaws(design, gathered, Box(0, 0, draft.width, draft.height))
@@ -63,35 +63,40 @@ def _same_cloth(gathered: Sequence[Gathered], position: Position) -> set[int]:
 def recurs(gathered: Sequence[Gathered]) -> bool:
     """Whether the shapes are a design: other cloth shows the same ones."""
     design = Design(tuple(it.thumbnail.view for it in gathered), tuple(it.position for it in gathered), MIN_LIMITS)
-    alike = [peaks for peaks in _held_out_peaks(design, gathered) if max(np.divide(peaks, MIN_LIMITS)[:FIRST_FLAT]) < 1]
+    alike = _alike(_held_out_peaks(design, gathered), np.array(MIN_LIMITS))
     return len(alike) >= max(MIN_FAIR_VIEWS, RECURRING_SHARE * min(len(gathered), HELD_OUT_VIEWS))
 
 
-def _held_out_peaks(design: Design, gathered: Sequence[Gathered]) -> list[list[int]]:
+def _held_out_peaks(design: Design, gathered: Sequence[Gathered]) -> Cells:
     """Each map's peak, for those of some views that other cloth covers."""
     comparison, peaks = Comparison(design.views[0].shape, design.limits), []
     for number in np.unique(np.linspace(0, len(gathered) - 1, HELD_OUT_VIEWS).astype(int)):
         held_out = HeldOut(design, comparison, (), _same_cloth(gathered, gathered[number].position))
         held_out.read_view(design.views[number])
         peaks += [comparison.readings[:, channel.PEAK].tolist()] if held_out.is_fair else []
-    return peaks
+    return np.reshape(peaks, (-1, len(MIN_LIMITS)))
+
+
+def _alike(peaks: Cells, limits: Cells) -> Cells:
+    """Those of the views that the other cloth matches, but for faint marks."""
+    return np.asarray(peaks[np.all(peaks[:, :FIRST_FAINT] < limits[:FIRST_FAINT], axis=1)])
 
 
 def _limits(design: Design, gathered: Sequence[Gathered]) -> tuple[int, ...]:
     """A design that varies much from repeat to repeat needs more than the least thresholds, and so does rough cloth."""
-    peaks, limits = np.reshape(_held_out_peaks(design, gathered), (-1, len(MIN_LIMITS))), np.array(MIN_LIMITS)
+    peaks, limits = _held_out_peaks(design, gathered), np.array(MIN_LIMITS)
     if design.repeat_px and len(peaks) >= MIN_FAIR_VIEWS:  # otherwise, other views may only look like the same place
-        limits[:FIRST_FLAT] = MARGIN * np.median(peaks[:, :FIRST_FLAT], axis=0)
-    alike = np.all(peaks[:, :FIRST_FLAT] < np.maximum(limits, MIN_LIMITS)[:FIRST_FLAT], axis=1)
-    flat = peaks[alike & (peaks[:, FIRST_FLAT] > 0), FIRST_FLAT:]
-    limits[FIRST_FLAT:] = _beyond(flat) if len(flat) >= MIN_FAIR_VIEWS else MAX_LIMIT
-    return tuple(np.clip(limits, MIN_LIMITS, MAX_LIMIT).tolist())
+        limits = np.maximum(MARGIN * np.median(peaks, axis=0), limits)
+    limits[FIRST_FAINT:] = [_beyond(each[each > 0]) for each in _alike(peaks, limits).T[FIRST_FAINT:]]
+    return tuple(np.clip(limits, MIN_LIMITS, MAX_LIMIT).astype(int).tolist())
 
 
-def _beyond(peaks: Cells) -> Cells:
-    """For each map. Where some views peak far above the rest, as with slubs or specks, others will go further still."""
-    usual, high = np.maximum(np.percentile(peaks, [50, HIGH_PERCENTILE], axis=0), 1)
-    return np.asarray(MARGIN * high * high / usual)
+def _beyond(peaks: Cells) -> float:
+    """Where some views peak far above the rest, as with slubs or specks, others will go further still."""
+    if len(peaks) < MIN_FAIR_VIEWS:
+        return MAX_LIMIT
+    usual, high = np.percentile(peaks, [50, HIGH_PERCENTILE])
+    return float(FAINT_MARGIN * high * high / usual)
 
 
 def _flaws(design: Design, gathered: Sequence[Gathered], whole: Box) -> list[tuple[Box, ...]]:
