@@ -69,7 +69,7 @@ class Container:
 
     def unpack(self, content: bytes, schema: type[Stored], build: Callable[[Stored], Built]) -> Built:
         """`build` raises ValueError where the parts do not fit together."""
-        version, digest, body = self.version_of(content), content[10:42], content[42:]
+        version, digest, body = self.version_of(content), content[10:42], memoryview(content)[42:]
         if content[:8] != self.magic:
             raise InspectError(f"this is no edge-inspect {self.kind}. Make one with `edge-inspect {self.command}`.")
         if version > self.version:

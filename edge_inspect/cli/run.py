@@ -1,5 +1,7 @@
 """`edge-inspect run`"""
 
+import contextlib
+import ctypes
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,8 @@ from click.core import ParameterSource
 
 from edge_inspect.cli import options
 from edge_inspect.station import assembly
+
+M_ARENA_MAX = -8  # in malloc.h
 
 
 def _pins(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any]:
@@ -61,8 +65,15 @@ def run(context: click.Context, /, config: Path | None, log: Path | None, as_jso
         .changed("gpio", **{"chip": typed["gpio_chip"], **given["pins"]})
     )
     settings = assembly.with_page(settings, given["web"], given["password_file"])
+    _share_one_heap()
     with assembly.station(settings, log=log, as_json=as_json) as loop:
         assembly.run_until_signalled(loop)
     for error in loop.errors:
         click.echo(f"Error: {error}", err=True)
     raise SystemExit(options.EXIT_ERROR if loop.errors else 0)
+
+
+def _share_one_heap() -> None:
+    """glibc keeps what a thread frees for that thread alone. Calibrating on a print then takes twice the memory."""
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libc.so.6").mallopt(M_ARENA_MAX, 1)

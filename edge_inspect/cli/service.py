@@ -29,10 +29,16 @@ def service() -> None:
 @service.command("compile")
 def compile_kernels() -> None:
     """Fill the kernel cache with all that a station runs."""
+    from edge_inspect.detect.calibration import calibrate
+    from edge_inspect.detect.inspector import Inspector
     from edge_inspect.doctor.speed import trial_inspector
+    from edge_inspect.simulation.camera import Simulated
+    from edge_inspect.simulation.cloth import Fabric
 
     for threads in 1, 2:
         trial_inspector((320, 240), threads)
+    camera = Simulated(Fabric(320, pattern="print", colour=True, repeat_px=480), 240, ())
+    Inspector(calibrate(camera.picture(position) for position in range(0, 1600, 100)))
 
 
 @service.command()

@@ -83,6 +83,8 @@ class FabricJobs:
         """The regions that were excluded stay so: they hide parts of the machine, whatever the cloth."""
         from edge_inspect.detect.calibration import Sample
 
+        if before and before.design:  # nothing is inspected meanwhile, and two prints would fill the memory
+            before.design.shelve()
         return Sample(before.excluded, (before.width, before.height)) if before else Sample()
 
     def add(self, sample: "Sample", pixels: Pixels) -> float:
@@ -93,4 +95,6 @@ class FabricJobs:
     def learn(self, sample: "Sample", camera: Mapping[str, float]) -> "Calibration":
         from edge_inspect.detect.calibration import learn
 
-        return learn(sample, camera=camera)
+        calibration = learn(sample, camera=camera)
+        sample.clear()  # saving needs its memory
+        return calibration

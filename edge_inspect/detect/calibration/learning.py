@@ -96,7 +96,7 @@ def _weave(draft: Model, sample: Sample) -> Calibration:
 
 
 def _check_enough(sample: Sample) -> None:
-    if len(sample.frames) < MIN_FRAMES or sample.views < MIN_VIEWS:
+    if (sample.distinct if sample.meter.typical.bold else len(sample.frames)) < MIN_FRAMES or sample.views < MIN_VIEWS:
         raise InspectError(
             f"too little cloth: {sample.seen} frames show {sample.distinct} distinct pictures, {sample.views:.1f} "
             f"views' worth. Let more cloth pass the camera, or give at least {MIN_FRAMES} pictures of different places."

@@ -16,7 +16,7 @@ from edge_inspect.errors import InspectError
 from edge_inspect.frames import MIN_SIDE_PX, Pixels
 from edge_inspect.phase_correlation import Floats, correlation, fit_in_place
 
-MIN_FRAMES = 8
+MIN_FRAMES, MIN_PRINT_FRAMES = 8, 5  # a print needs whole frames only to plant faults in
 MAX_FRAMES = 64
 MAX_BYTES, PRINT_BYTES = 160 << 20, 32 << 20
 ENOUGH_VIEWS = 16
@@ -94,13 +94,17 @@ class Sample:
         self.distinct += 1
         self.views += moved
         self.meter.add(frame, self.excluded)
-        room_bytes = PRINT_BYTES if self.meter.typical.bold else MAX_BYTES
-        room = max(min(MAX_FRAMES, room_bytes // frame.nbytes), MIN_FRAMES)
+        room_bytes, least = (PRINT_BYTES, MIN_PRINT_FRAMES) if self.meter.typical.bold else (MAX_BYTES, MIN_FRAMES)
+        room = max(min(MAX_FRAMES, room_bytes // frame.nbytes), least)
         del self._kept[room:]
         if len(self._kept) < room:
             self._kept.append(self._last)
         elif (place := self._random.randrange(self.distinct)) < room:
             self._kept[place] = self._last
+
+    def clear(self) -> None:
+        """Free the frames, once they have been learnt."""
+        self._kept, self._last, self.design = [], None, Gathering(self.meter)
 
     def _checked(self, frame: Pixels) -> Pixels:
         frame = frames.checked(frame)

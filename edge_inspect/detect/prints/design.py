@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 import msgspec
-import numpy as np
 
 from edge_inspect.detect.prints.comparison import MIN_LIMITS
 from edge_inspect.detect.prints.placing import Position, Thumbnail
@@ -46,22 +45,21 @@ class Design:
     def thumbnails(self) -> list[Thumbnail]:
         return [Thumbnail(*pair) for pair in itertools.zip_longest(self.views, self.positions)]
 
+    def shelve(self) -> None:
+        """Free most of its memory, until it is next used."""
+        for view in self.views:
+            view.shelve()
+
     def stored(self) -> StoredDesign:
-        """Each view is packed by itself, so that saving and loading need no second copy of them all."""
-        views = [zlib.compress(np.diff(view.planes, prepend=np.uint8(0)).tobytes(), 1) for view in self.views]
-        return StoredDesign(views, list(self.positions), self.limits, self.repeat_px)
+        return StoredDesign([view.packed() for view in self.views], list(self.positions), self.limits, self.repeat_px)
 
     @classmethod
     def from_stored(cls, stored: StoredDesign, width: int, height: int) -> Self:
         """Raises ValueError if the views are not of that size."""
-        views = []
-        for content in stored.views:
-            views.append(view := View(height // CELL_PX, width // CELL_PX))
-            if len(stored.views) * view.planes.nbytes > 2 * (MAX_BYTES + ADDED_BYTES):
+        views = tuple(View(height // CELL_PX, width // CELL_PX, packed) for packed in stored.views)
+        try:
+            if any(len(views) * view.steps().nbytes > 2 * (MAX_BYTES + ADDED_BYTES) for view in views):
                 raise ValueError("too many views")
-            try:
-                steps = zlib.decompressobj().decompress(content, view.planes.nbytes)
-            except zlib.error as error:
-                raise ValueError(error) from error
-            np.cumsum(np.frombuffer(steps, np.uint8).reshape(view.planes.shape), 2, np.uint8, view.planes)
-        return cls(tuple(views), tuple(stored.positions[: len(views)]), stored.limits, stored.repeat)
+        except zlib.error as error:
+            raise ValueError(error) from error
+        return cls(views, tuple(stored.positions[: len(views)]), stored.limits, stored.repeat)

@@ -33,6 +33,8 @@ class PrintDetector:
         self._comparison = Comparison(design.views[0].shape, design.limits, sensitivity)
         self.readings = self._comparison.readings
         self._follower = Follower(design.thumbnails, MAX_UNSEEN_SHARE)
+        for thumbnail in design.thumbnails:  # now, and not while cloth passes
+            _ = thumbnail.blocks, thumbnail.view.small
         self._match(design.views[0])  # loads the kernels, which a black frame would not reach
 
     @property

@@ -1,6 +1,9 @@
 """A frame as the print detector keeps it: logarithms of its colours, at half size and smaller."""
 
 import functools
+import math
+import mmap
+import zlib
 from collections.abc import Sequence
 
 import cv2
@@ -27,11 +30,38 @@ _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [-1 / 2, 0, 1 / 2], [-1 / 4, 1 / 2
 class View:
     """Its `planes` are the tone, red over blue, green over both, and 255 where a cell is known. It begins unknown."""
 
-    def __init__(self, rows: int, cols: int) -> None:
-        self.shape = rows, cols
-        self.padded = np.zeros((KNOWN + 1, rows + 2, cols + 2 * MARGIN), np.uint8)
-        self.planes = self.padded[:, 1:-1, MARGIN:-MARGIN]
-        self._tones = {1: self.planes[0]}
+    def __init__(self, rows: int, cols: int, packed: bytes = b"") -> None:
+        self.shape, self._packed = (rows, cols), packed
+        self._tones: dict[int, Pixels] = {}
+
+    @functools.cached_property
+    def padded(self) -> Pixels:
+        """The planes, with the margins that warping needs. A packed view is opened here."""
+        shape = KNOWN + 1, self.shape[0] + 2, self.shape[1] + 2 * MARGIN
+        if not self._packed:
+            return np.zeros(shape, np.uint8)
+        # Unlike the heap, a map gives its memory back, whichever thread made it.
+        padded = np.frombuffer(mmap.mmap(-1, math.prod(shape)), np.uint8).reshape(shape)
+        np.cumsum(self.steps(), 2, np.uint8, padded[:, 1:-1, MARGIN:-MARGIN])
+        return padded
+
+    @property
+    def planes(self) -> Pixels:
+        return self.padded[:, 1:-1, MARGIN:-MARGIN]
+
+    def steps(self) -> Pixels:
+        """From each packed cell to the next. Raises ValueError or zlib.error if they are not of this size."""
+        steps = zlib.decompressobj().decompress(self._packed, (KNOWN + 1) * math.prod(self.shape))
+        return np.frombuffer(steps, np.uint8).reshape(KNOWN + 1, *self.shape)
+
+    def packed(self) -> bytes:
+        """A view that has been packed must not be changed."""
+        self._packed = self._packed or zlib.compress(np.diff(self.planes, prepend=np.uint8(0)).tobytes(), 1)
+        return self._packed
+
+    def shelve(self) -> None:
+        """Keep only the packed planes, until they are next used."""
+        self.__dict__ = vars(View(*self.shape, self.packed()))
 
     @classmethod
     def of(cls, frame: Pixels) -> "View":
@@ -74,6 +104,8 @@ class View:
 
     def tone_by(self, step: int) -> Pixels:
         """With so many cells taken as one, which is a power of two."""
+        if step == 1:
+            return np.asarray(self.planes[0])
         if step not in self._tones:
             self._tones[step] = np.asarray(cv2.pyrDown(self.tone_by(step // 2)))
         return self._tones[step]
