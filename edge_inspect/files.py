@@ -17,6 +17,7 @@ Stored = TypeVar("Stored")
 Built = TypeVar("Built")
 
 MAX_BYTES = 128 << 20
+_PIECE_BYTES = 1 << 20
 _FILTERS = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2, "preset": 1}]
 
 
@@ -50,6 +51,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise InspectError(f"{path}: cannot write it ({error.strerror}). Choose another place.") from error
 
 
+def _compressed(content: bytes) -> bytearray:
+    """Piece by piece. In one call, a large model would be copied three times."""
+    compressor, body = lzma.LZMACompressor(filters=_FILTERS), bytearray()
+    for start in range(0, len(content), _PIECE_BYTES):
+        body += compressor.compress(content[start : start + _PIECE_BYTES])
+    body += compressor.flush()
+    return body
+
+
 @dataclass(frozen=True)
 class Container:
     """One kind of model file. docs/model-format.md gives the bytes."""
@@ -64,8 +74,8 @@ class Container:
         return int.from_bytes(content[8:10], "little")
 
     def pack(self, stored: object, version: int | None = None) -> bytes:
-        body = lzma.compress(msgspec.msgpack.encode(stored), filters=_FILTERS)
-        return self.magic + (version or self.version).to_bytes(2, "little") + hashlib.sha256(body).digest() + body
+        body, header = _compressed(msgspec.msgpack.encode(stored)), (version or self.version).to_bytes(2, "little")
+        return b"".join([self.magic, header, hashlib.sha256(body).digest(), body])
 
     def unpack(self, content: bytes, schema: type[Stored], build: Callable[[Stored], Built]) -> Built:
         """`build` raises ValueError where the parts do not fit together."""

@@ -28,13 +28,14 @@ class FabricStore:
         return sorted({*self._unsaved, *(path.stem for path in paths)})
 
     def load(self, name: str) -> Model:
-        if name in self._unsaved:
-            return self._unsaved[name]
-        if name not in self.names():
-            raise InspectError(f"there is no fabric {name!r}. Saved fabrics: {', '.join(self.names()) or 'none'}.")
-        if self._first and name == self._first.stem:
-            return Model.load(self._first)
-        return Model.load(self._path(name))
+        return self._unsaved[name] if name in self._unsaved else Model.load(self._file(name))
+
+    def content(self, name: str) -> bytes:
+        """The model's file as it is. Packing a print again would take seconds, and much memory."""
+        try:
+            return self._unsaved[name].to_bytes() if name in self._unsaved else self._file(name).read_bytes()
+        except OSError as error:
+            raise InspectError(f"{name}: cannot read the model ({error.strerror}). Restore a copy.") from error
 
     def save(self, name: str, model: Model) -> str:
         """Returns the name that it got. A model that is replaced stays as NAME.bak."""
@@ -61,6 +62,11 @@ class FabricStore:
     def check(name: str) -> None:
         if not name or len(name.encode(errors="replace")) > 200 or re.search(r'^\.|[/\\:*?"<>|\x00-\x1f]', name):
             raise InspectError(f"{name!r} cannot name a fabric's file. Use letters, digits, spaces and dashes.")
+
+    def _file(self, name: str) -> Path:
+        if name not in self.names():
+            raise InspectError(f"there is no fabric {name!r}. Saved fabrics: {', '.join(self.names()) or 'none'}.")
+        return self._first if self._first and name == self._first.stem else self._path(name)
 
     def _holds(self, path: Path) -> bool:
         return self._folder is not None and path.resolve() == self._path(path.stem).resolve()

@@ -93,7 +93,7 @@ def _fabrics(station: StationLink) -> Blueprint:
 
     @routes.get("/fabrics/<name>")
     def download(name: str) -> Response:
-        return _attachment(store.load(name).to_bytes(), f"{name}{SUFFIX}")
+        return _attachment(store.content(name), f"{name}{SUFFIX}")
 
     @routes.post("/fabrics")
     def restore() -> dict[str, str]:

@@ -5,6 +5,7 @@ import itertools
 import cv2
 import numpy as np
 import pytest
+from flat_areas import flat_area_camera, flat_area_limits, flat_area_model
 from support import (
     HEIGHT,
     REPEAT_PX,
@@ -20,6 +21,7 @@ from support import (
 
 from edge_inspect import Box, InspectError, Inspector, Model, calibrate, extend
 from edge_inspect.detect.calibration import Sample, extend_mark, gathering, learn
+from edge_inspect.detect.calibration.design_contrast import FAINT
 from edge_inspect.detect.limits import at_sensitivity
 from edge_inspect.detect.prints.placing import Thumbnail
 from edge_inspect.simulation.cloth import Flaw
@@ -59,6 +61,18 @@ def test_a_weave_is_not_taken_for_a_print(pattern):
     assert not learn(sample).model.design
 
 
+def with_clamp(frame):
+    return cv2.circle(frame.copy(), (250, 60), 45, (15, 15, 15), cv2.FILLED)
+
+
+@pytest.mark.parametrize("exclude", [(), [(200, 10, 100, 100)]])
+def test_a_part_of_the_machine_is_no_motif(exclude):
+    sample = Sample.of(map(with_clamp, good_frames(17)), exclude)
+    assert sample.meter.typical.shapes < FAINT
+    assert sample.progress == 1
+    assert Sample.of(map(with_clamp, print_frames()), exclude).meter.typical.bold
+
+
 @pytest.mark.parametrize("repeat_px", [160, 2400])
 def test_a_live_calibration_goes_on_until_the_design_has_repeated(repeat_px):
     sample, view = Sample(), print_camera(repeat_px=repeat_px)
@@ -91,7 +105,7 @@ def test_good_cloth_passes_and_is_followed(inspector, print_model, monkeypatch):
     monkeypatch.setattr(Thumbnail, "places", lambda *given: searched.append(len(found := places(*given))) or found)
     view = print_camera()
     assert {inspector.inspect(view.picture(FAR_PX + 83.7 * i)).verdict for i in range(100)} == {"good"}
-    assert sum(searched) < 0.8 * 100 * len(print_model.design.views)
+    assert sum(searched) < 0.2 * 100 * len(print_model.design.views)
 
 
 @pytest.mark.parametrize("kind", ["hole", "stain", "broken end", "weft bar", "dye"])
@@ -105,6 +119,30 @@ def test_a_flaw_is_found_once_and_again(inspector, kind):
 
 def test_a_colour_out_of_register_is_found(inspector):
     assert inspector.inspect(print_camera(Flaw.at("misregister", 0, FAR_PX + 120)).picture(FAR_PX)).verdict == "defect"
+
+
+def test_a_flat_area_is_inspected_nearly_as_keenly_as_plain_cloth():
+    plain, flat = (flat_area_limits(printed) for printed in (False, True))
+    assert {name: flat[name] / plain[name] for name in plain} == pytest.approx(dict.fromkeys(plain, 1), abs=0.45)
+
+
+def test_a_faint_mark_on_a_flat_area_can_be_taught_as_good():
+    model, view = flat_area_model(printed=True), flat_area_camera(printed=True, seed=2)
+    frame = view.picture(FAR_PX)
+    frame[200:296, 500:502] = 0.6 * frame[200:296, 500:502]
+    assert Inspector(model).inspect(frame).verdict == "defect"
+    extended = Inspector(extend(model, [frame]))
+    assert extended.inspect(frame).verdict == "good"
+    frame[300:396, 420:422] = 0.6 * frame[300:396, 420:422]
+    assert extended.inspect(frame).verdict == "defect"
+
+
+def test_a_shelved_design_judges_as_before(print_model):
+    model = Model.from_bytes(print_model.to_bytes())
+    inspector, frame = Inspector(model), stained(good(), 100, 100)
+    before = inspector.inspect(frame)
+    model.design.shelve()
+    assert inspector.inspect(frame) == before
 
 
 def test_a_blocked_screen_is_found(inspector):
