@@ -32,7 +32,8 @@ def align(frame: View, view: View, place: Place) -> Alignment:
     flow = np.empty((2, *(max(side // NODE_CELLS, 2) for side in frame.pyramid[steps[-1]].shape)), np.float32)
     flow[0], flow[1] = place.x / CELL_PX, place.y / CELL_PX
     nodes, basis = flow.reshape(2, -1), grids.affine_basis(*flow.shape[1:])
-    for step in [coarsest] * (1 if len(finer) > 1 else 2) + finer:
+    rounds = 1 if len(finer) > 1 else 2  # of the thumbnail
+    for step in [coarsest] * rounds + finer:
         blocks, fit = _evidence(frame.pyramid[step], view.pyramid[step], flow, step)
         evidence = grids.resized(blocks, flow.shape[1:])
         fit_overall(evidence.reshape(TERMS, -1), basis, nodes, np.zeros((6, 7)))

@@ -55,6 +55,9 @@ class Comparison:
 
     def read(self) -> None:
         """Bring the readings and the maps up to date."""
+        rows, cols = self._nearest.shape
+        for outermost in self._nearest[:: rows - 1], self._nearest[:, :: cols - 1]:
+            np.minimum(outermost, MIN_LIMITS[0], out=outermost)  # a motif that only just shows cannot be aligned
         small = self._maps[FIRST_FAINT:]
         zone_map(self._shades, small[0].cells, self._scratch)
         self._flat_areas.read(self._frame, np.asarray(cv2.inRange(self._patterns, (0,), (FLAT_Q2,))))

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from edge_inspect.detect.inspector import Inspector, suited
 from edge_inspect.detect.model import Model
-from edge_inspect.detect.prints.design import ADDED_BYTES, MAX_BYTES
+from edge_inspect.detect.prints.comparison import FIRST_FAINT
+from edge_inspect.detect.prints.design import ADDED_BYTES, MAX_BYTES, MAX_LIMIT
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.result import Box, Defect, Reason
 from edge_inspect.errors import InspectError
@@ -26,7 +27,8 @@ def with_view(model: Model, frame: Pixels, sensitivity: float, mark: Box | None 
     if result.reason not in (None, Reason.UNKNOWN_PART):
         raise InspectError("the frame does not show the cloth well. Fix the light or the focus.")
     # Against the first calibration, so that many small steps cannot add up to a large one.
-    first = replace(design, views=design.views[: len(design.positions)])
+    blunt = design.limits[:FIRST_FAINT] + (MAX_LIMIT,) * len(design.limits[FIRST_FAINT:])  # faint marks score highly
+    first = replace(design, views=design.views[: len(design.positions)], limits=blunt)
     before = Inspector(replace(model, design=first)).inspect(frame).defects
     if any(defect.score > MAX_SCORE for defect in before if not mark or defect.box.overlaps(mark)):
         raise InspectError(
