@@ -93,7 +93,7 @@ def memory() -> None:
             time.sleep(5)
             for name in "a print", "another, while the first is in use":
                 subprocess.run([*COMMAND, "control", "--config", config, "calibrate", name], check=True)
-                time.sleep(20)
+                time.sleep(8)
                 print(f"A station that calibrates on {name}, and inspects: {_peak_mb(process)} MB at most")
             fabrics = f"http://127.0.0.1:{PAGE_PORT}/api/fabrics"
             content = urlopen(f"{fabrics}/a%20print").read()

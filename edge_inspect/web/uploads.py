@@ -14,6 +14,8 @@ def guarded_channel(app: Flask, guard: Guard) -> type[HTTPChannel]:
     """A refused request goes on without its body, so that the guard gives its usual answer."""
 
     class Parser(HTTPRequestParser):
+        path: str
+
         def __init__(self, adjustments: Adjustments, address: str) -> None:
             super().__init__(adjustments)
             self._address = address
@@ -25,7 +27,7 @@ def guarded_channel(app: Flask, guard: Guard) -> type[HTTPChannel]:
                 self.headers = {**self.headers, "CONTENT_LENGTH": "0", "CONNECTION": "close"}
 
         def _may_upload(self) -> bool:
-            environ = {f"HTTP_{name}": value for name, value in self.headers.items()}
+            environ: dict[str, object] = {f"HTTP_{name}": value for name, value in self.headers.items()}
             environ |= {"REQUEST_METHOD": self.command, "PATH_INFO": self.path, "REMOTE_ADDR": self._address}
             with app.request_context({"wsgi.url_scheme": "http", "SERVER_NAME": "", "SERVER_PORT": "0", **environ}):
                 return guard.may_upload()

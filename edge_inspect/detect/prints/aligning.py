@@ -45,7 +45,7 @@ def align(frame: View, view: View, place: Place) -> Alignment:
 def _evidence(frame: View, view: View, flow: Floats, step: int) -> tuple[Floats, float]:
     """The light is taken from the difference. Taken from each picture, it would differ at their borders."""
     difference = np.empty_like(frame.tone)
-    slopes.difference(frame.tone, warped_q2(view, flow / step)[0], difference)
+    slopes.difference(frame.tone, warped_q2(view, flow / np.float32(step))[0], difference)
     sums = np.empty((slopes.SUMS, *(-(-side // slopes.BLOCK_CELLS) for side in frame.shape)), np.int32)
     columns = np.empty((slopes.SUMS, difference.shape[1] + slopes.BLOCK_CELLS), np.int32)
     slopes.slope_sums(frame.detail, detail_of(difference), sums, columns)

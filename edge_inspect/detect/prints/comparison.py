@@ -14,6 +14,7 @@ from edge_inspect.detect.prints.view import View, picture_of
 from edge_inspect.kernels import channel, prints
 from edge_inspect.kernels.flats import add_view, zone_map
 from edge_inspect.kernels.planes import INT16_MAX
+from edge_inspect.kernels.views import COLOURS
 from edge_inspect.kernels.warping import BLOCK_CELLS
 
 # The maps are of spots and patches, and then of faint marks: shades anywhere, and those of the flat areas. Each holds
@@ -38,7 +39,7 @@ class Comparison:
         self._limits = [min(round(limit / sensitivity), INT16_MAX) for limit in limits]
         self._nearest, self._scratch = padded(*shape), padded(CACHED_ROWS, shape[1])
         self._shades, self._patterns = padded(blocks.rows, blocks.cols), padded(blocks.rows, blocks.cols)
-        self._counts = np.zeros((prints.COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
+        self._counts = np.zeros((COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
 
     def begin(self, frame: View) -> None:
         self._frame, self._block_tones = frame, picture_of(frame.tone_by(BLOCK_CELLS), flats.inner_blocks(frame))

@@ -126,4 +126,6 @@ class Matching:
         """255 at and around those of the blocks that a view reaches. Unless hurried, in one rectangle."""
         around = np.zeros(blocks.shape, np.uint8)
         around[reached] = cv2.dilate(blocks[reached] * np.uint8(255), SURROUNDINGS)
-        return around if self._hurried else cv2.rectangle(around, cv2.boundingRect(around), 255, cv2.FILLED)
+        if not self._hurried:
+            cv2.rectangle(around, cv2.boundingRect(around), 255, cv2.FILLED)
+        return around

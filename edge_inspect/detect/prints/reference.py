@@ -40,7 +40,7 @@ class Reference(NamedTuple):
         """The view's `flats.blocks_of`, on the frame's. Only their tone gets the light's offsets."""
         offsets = np.zeros_like(self.light.offsets)
         offsets[0] = self.light.offsets[0]
-        return warped_q2(blocks, self.flow / BLOCK_CELLS, self.light.gain, offsets)
+        return warped_q2(blocks, self.flow / np.float32(BLOCK_CELLS), self.light.gain, offsets)
 
     def every(self, step: int, frame_grid: Cells) -> tuple[Cells, Cells]:
         """Each `step`th cell, and what lies on those in a like grid over the whole frame."""

@@ -65,7 +65,7 @@ class View:
 
     @classmethod
     def of(cls, frame: Pixels) -> "View":
-        view, rows = cls(*(side // CELL_PX for side in frame.shape[:2])), frame.reshape(len(frame), -1)
+        view, rows = cls(frame.shape[0] // CELL_PX, frame.shape[1] // CELL_PX), frame.reshape(len(frame), -1)
         views.fill(np.ascontiguousarray(rows), view.planes, aligned(4, views.COLOURS, rows.shape[1], spare=6))
         return view
 
@@ -126,7 +126,7 @@ class View:
     def small(self) -> "View":
         """At half the size at which it is aligned."""
         bits = min(self.pyramid).bit_length()
-        view = View(*(side >> bits for side in self.shape))
+        view = View(self.shape[0] >> bits, self.shape[1] >> bits)
         views.reduce(self.planes, bits, view.planes, aligned(1, self.shape[1], spare=2))
         return view
 
