@@ -105,6 +105,24 @@ def distances(frame, reference, weights_q13):
     return np.where((low[0] > BLANK) & (frame[3] > 0), np.minimum((excess**2 >> 4).sum(axis=0), 32767), -1)
 
 
+def slits(frame, reference, weights_q13, shape, top, left):
+    """Down and across, over a whole frame of that shape. They are -4096 where any cell is unknown."""
+    around = sliding_window_view(reference[0].astype(int), (3, 3))
+    tones, low, high = around[..., 1, 1], around.min(axis=(2, 3)), around.max(axis=(2, 3))
+    spans, signed = (
+        np.clip(np.clip(each, -1023, 1023) * weights_q13[0, _tone_class(tones)] >> 11, -511, 511)
+        for each in (high - low, 4 * frame[0].astype(int) - tones)
+    )
+    cells, known = np.full(shape, -(10**7)), (low > BLANK) & (frame[3] > 0)
+    cells[top:, left:][: len(tones), : len(tones.T)][known] = (signed * (spans < 64))[known]
+    down, across = (it[: len(it) // 8 * 8].reshape(-1, 8, len(it.T)).sum(axis=1) for it in (cells, cells.T))
+    return np.maximum(down, -4096), np.maximum(across.T, -4096)
+
+
+def squared_means(kept, down, across):
+    return np.minimum(abs(naive.zone_sums(np.where(kept == -4096, 0, kept), down, across)), 2047) ** 2 >> 8
+
+
 def shades(tone, blocks, weights_q13):
     theirs, _, ranges = blocks.astype(int)
     difference, slack = 4 * tone.astype(int) - theirs, ranges >> 3

@@ -17,8 +17,9 @@ from edge_inspect.kernels.lanes import (
     store,
     where,
 )
-from edge_inspect.kernels.planes import BLANK, Cells, within
+from edge_inspect.kernels.planes import BLANK, Cells, clamp, within
 from edge_inspect.kernels.quantiles import sampled_place
+from edge_inspect.kernels.residuals import SLIT_CELLS, keep_smallest
 from edge_inspect.kernels.views import COLOURS, KNOWN
 from edge_inspect.kernels.warping import BLOCK_CELLS
 from edge_inspect.kernels.zones import sums_of_zones
@@ -31,6 +32,7 @@ OUTLYING_RATIO = 4  # of the median difference: a flaw counts as no more, so tha
 CLASS_PRIOR = 32  # a class of tone with fewer samples than this follows the others
 DARKER_NOISE_Q4 = 16, 23, 33, 46, 66, 94, 135, 192  # the logarithm magnifies it in each darker class
 MIN_USUAL_Q2 = 4  # rounding and compression reach this
+EVEN_RANGE_Q4 = 64  # threads alone seldom span four usual differences
 UNSEEN = -1  # the distance of a cell that no reference has covered. In a zone it counts for next to nothing.
 
 
@@ -116,34 +118,67 @@ def by_class(table: Cells, colour: int, tones_q2: Lanes) -> Lanes:
     return chosen
 
 
+@inlined
+def _weighted_q4(difference_q2: Lanes, weight_q13: Lanes) -> Lanes:
+    return clamp(multiply_high(clamp(difference_q2, 1023) << 5, weight_q13), 511)
+
+
+@inlined
+def _compare(frame: Cells, reference_q2: Cells, weights_q13: Cells, y: int, x: int) -> tuple[Lanes, Lanes]:
+    """The squared distance, and the signed difference in tone. `frame` is the part under the reference."""
+    tones_q2, distance_q4, signed_q4 = load(reference_q2[0], y + 1, x + 1), repeated(0), repeated(0)
+    for colour in range(COLOURS):
+        prefetch(reference_q2[colour], y + 3, x)
+        prefetch(frame[colour], y + 1, x)
+        low_q2, high_q2 = _range_around(reference_q2[colour], y, x)
+        cells_q2, weight_q13 = load(frame[colour], y, x) << 2, by_class(weights_q13, colour, tones_q2)
+        excess_q10 = _weighted_q4(max(max(cells_q2 - high_q2, low_q2 - cells_q2), 0), weight_q13) << 6
+        distance_q4 = add_saturating(distance_q4, multiply_high(excess_q10, excess_q10))
+        if colour == 0:
+            even = _weighted_q4(high_q2 - low_q2, weight_q13) < EVEN_RANGE_Q4
+            signed_q4 = even & _weighted_q4(cells_q2 - tones_q2, weight_q13)
+    return distance_q4, signed_q4
+
+
 @entry
-def keep_nearest(frame: Cells, reference_q2: Cells, top: int, left: int, weights_q13: Cells, nearest_q4: Cells) -> None:
+def keep_nearest(
+    frame: Cells,
+    reference_q2: Cells,
+    top: int,
+    left: int,
+    weights_q13: Cells,
+    nearest_q4: Cells,
+    down: Cells,
+    across: Cells,
+    scratch: Cells,
+) -> None:
     """Lower each known cell of the int16 `nearest_q4` to its squared distance from the reference.
 
     In each colour, that is how far it lies outside the reference's range over 3x3 cells, times the int16
     `weights_q13[colour, class of tone]`. It is held under 32 before it is squared, and the sum saturates. Products
     round down. The reference must cover at least LANES columns.
+
+    The weighted difference in tone, which is 0 on an edge of the design, goes to `residuals.keep_smallest` for the
+    slits `down` and `across`. `scratch` is two slits high.
     """
-    rows, cols = reference_q2.shape[1] - 2, reference_q2.shape[2] - 2
-    for y in range(rows):
-        for start in range(0, cols, LANES):
-            x, distance_q4 = within(start, cols), repeated(0)
-            known = (_range_around(reference_q2[0], y, x)[0] > BLANK) & load(frame[KNOWN], top + y, left + x)
-            if not largest(known):
-                continue
-            tones_q2 = load(reference_q2[0], y + 1, x + 1)
-            prefetch(nearest_q4, top + y + 1, left + x)
-            for colour in range(COLOURS):
-                prefetch(reference_q2[colour], y + 3, x)
-                prefetch(frame[colour], top + y + 1, left + x)
-                low_q2, high_q2 = _range_around(reference_q2[colour], y, x)
-                cells_q2 = load(frame[colour], top + y, left + x) << 2
-                excess_q2 = min(max(max(cells_q2 - high_q2, low_q2 - cells_q2), 0), 1023)
-                excess_q10 = min(multiply_high(excess_q2 << 5, by_class(weights_q13, colour, tones_q2)), 511) << 6
-                distance_q4 = add_saturating(distance_q4, multiply_high(excess_q10, excess_q10))
-            before_q4 = load(nearest_q4, top + y, left + x)
-            distance_q4 = where(before_q4 < 0, distance_q4, min(distance_q4, before_q4))
-            store(nearest_q4, top + y, left + x, where(known, distance_q4, before_q4))
+    rows, cols, part = reference_q2.shape[1] - 2, reference_q2.shape[2] - 2, frame[:, top:, left:]
+    residual_q4, spare = scratch[:SLIT_CELLS], scratch[SLIT_CELLS:]
+    for first in range(top - top % SLIT_CELLS, top + rows, SLIT_CELLS):
+        for y in range(SLIT_CELLS):
+            for x in range(0, residual_q4.shape[1], LANES):
+                store(residual_q4, y, x, repeated(BLANK))
+        for y in range(max(first - top, 0), min(first - top + SLIT_CELLS, rows)):
+            for start in range(0, cols, LANES):
+                x = within(start, cols)
+                known = (_range_around(reference_q2[0], y, x)[0] > BLANK) & load(part[KNOWN], y, x)
+                if largest(known):
+                    prefetch(nearest_q4, top + y + 1, left + x)
+                    distance_q4, signed_q4 = _compare(part, reference_q2, weights_q13, y, x)
+                    before_q4 = load(nearest_q4, top + y, left + x)
+                    distance_q4 = where(before_q4 < 0, distance_q4, min(distance_q4, before_q4))
+                    store(nearest_q4, top + y, left + x, where(known, distance_q4, before_q4))
+                    store(residual_q4, top + y - first, left + x, where(known, signed_q4, BLANK))
+        keep_smallest(residual_q4, down[first // SLIT_CELLS :][:1], across[first : first + SLIT_CELLS], spare)
 
 
 highest = entry(find_peak)

@@ -106,5 +106,5 @@ def warp(
                 for y in range(BLOCK_CELLS):
                     lit_q2 = multiply_high(load(sums_q8, colour * BLOCK_CELLS + y, 0), gains_q10) + offset_q2
                     known = asked & (load(sums_q8, KNOWN * BLOCK_CELLS + y, 0) > BLANK + 255 * 255)
-                    prefetch(warped_q2[colour], top + y + BLOCK_CELLS, x)
+                    prefetch(warped_q2[colour], top + y, x + 2 * LANES)
                     store(warped_q2[colour], top + y, x, lit_q2 if colour else where(known, lit_q2, BLANK))

@@ -11,7 +11,7 @@ from edge_inspect.detect.prints import grids
 from edge_inspect.detect.prints.flats import FlatAreas
 from edge_inspect.detect.prints.view import View, detail_of, picture_of
 from edge_inspect.detect.prints.warping import warped_q2
-from edge_inspect.kernels import flats, flow, lighting, prints, slopes, views
+from edge_inspect.kernels import flats, flow, lighting, prints, residuals, slopes, views
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import BLANK
 
@@ -89,7 +89,15 @@ def test_comparing(random, shape, spread):
 
     weights, before = drawn(random, 250, 8192, (3, 8)).astype(np.int16), drawn(random, -1, 32767, view.shape)
     nearest, distances = padded(before), naive_prints.distances(part, reference, weights)
-    prints.keep_nearest(*laid, weights, nearest)
+    twins = naive_prints.slits(part, reference, weights, view.shape, top, left)
+    earlier = [drawn(random, -4096, 4088, twin.shape) for twin in twins]
+    slits, scratch = list(map(padded, earlier)), padded(before[:16])
+    prints.keep_nearest(*laid, weights, nearest, *slits, scratch)
+    for sums, first, second, (down, across) in zip(slits, earlier, twins, [(4, 1), (1, 4)], strict=True):
+        assert_array_equal(sums, np.where(abs(second) < abs(first), second, first))
+        squares = padded(sums[down - 1 :, across - 1 :])
+        residuals.squared_means(sums, squares, padded(sums), scratch)
+        assert_array_equal(squares, naive_prints.squared_means(sums, down, across))
     before[inner] = np.minimum(before[inner] % 65536, distances % 65536).astype(np.int16)  # -1 is the farthest
     assert_array_equal(nearest, before)
     for side in 2, 8:

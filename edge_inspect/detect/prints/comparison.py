@@ -11,18 +11,20 @@ from edge_inspect.detect.prints import flats
 from edge_inspect.detect.prints.maps import Map, grid, padded
 from edge_inspect.detect.prints.reference import Reference
 from edge_inspect.detect.prints.view import View, picture_of
-from edge_inspect.kernels import channel, prints
+from edge_inspect.kernels import channel, prints, residuals
 from edge_inspect.kernels.flats import add_view, zone_map
 from edge_inspect.kernels.planes import INT16_MAX
+from edge_inspect.kernels.residuals import SLIT_CELLS
 from edge_inspect.kernels.views import COLOURS
 from edge_inspect.kernels.warping import BLOCK_CELLS
 
-# The maps are of spots and patches, and then of faint marks: shades anywhere, and those of the flat areas. Each holds
-# a zone's squared distance in usual differences, as q4. These are the least that may score 1000.
-MIN_LIMITS = 400, 120, 48, *flats.MIN_LIMITS
+# The maps are of spots and patches, and then of faint marks: warp lines, weft lines and shades anywhere, and those of
+# the flat areas. Each holds a zone's squared distance in usual differences, as q4, or q6 for the two of lines. These
+# are the least that may score 1000.
+MIN_LIMITS = 400, 120, 200, 200, 48, *flats.MIN_LIMITS
 ZONE_CELLS = prints.SPOT_CELLS, prints.PATCH_CELLS
 FIRST_FAINT = len(ZONE_CELLS)
-SHADE_BLOCKS = 2
+LINE_SLITS, SHADE_BLOCKS = 4, 2
 DIFFERENCE_BINS = 128
 FLAT_Q2 = 20  # of a pattern: warping carries a little of it into the next block
 CACHED_ROWS = 32
@@ -33,7 +35,10 @@ class Comparison:
 
     def __init__(self, shape: tuple[int, int], limits: Sequence[int], sensitivity: float = 1) -> None:
         cells, blocks, self._flat_areas = grid(shape, 1), grid(shape, BLOCK_CELLS), flats.FlatAreas(shape)
-        zones = *(cells.windows(side, side) for side in ZONE_CELLS), blocks.windows(SHADE_BLOCKS, SHADE_BLOCKS)
+        down, across = (cells.windows(*size, *size) for size in ((SLIT_CELLS, 1), (1, SLIT_CELLS)))
+        zones = [cells.windows(side, side) for side in ZONE_CELLS]
+        zones += down.windows(LINE_SLITS, 1), across.windows(1, LINE_SLITS), blocks.windows(SHADE_BLOCKS, SHADE_BLOCKS)
+        self._slits, self._spares = ([padded(plane.rows, plane.cols) for plane in (down, across)] for _ in range(2))
         self._maps, self._all_drawn = [*map(Map.of, zones), *self._flat_areas.maps], False
         self.readings = np.zeros((len(limits), channel.READING_SIZE), np.int16)
         self._limits = [min(round(limit / sensitivity), INT16_MAX) for limit in limits]
@@ -44,6 +49,8 @@ class Comparison:
     def begin(self, frame: View) -> None:
         self._frame, self._block_tones = frame, picture_of(frame.tone_by(BLOCK_CELLS), flats.inner_blocks(frame))
         self._counts[:], self._shades[:], self._patterns[:] = 0, 0, -1
+        for slits in self._slits:
+            slits[:] = residuals.UNSEEN
         self._nearest.view(np.int8)[:] = prints.UNSEEN  # both of its bytes are alike, and bytes are filled fastest
 
     def add(self, reference: Reference, blocks: View) -> None:
@@ -51,7 +58,7 @@ class Comparison:
         part = self._frame.planes, reference.planes_q2, reference.top, reference.left
         prints.count_differences(*part, self._counts)
         weights_q13 = ((4 << 13) // (self.usual_q2() + prints.MIN_USUAL_Q2)).astype(np.int16)
-        prints.keep_nearest(*part, weights_q13, self._nearest)
+        prints.keep_nearest(*part, weights_q13, self._nearest, self._slits[0], self._slits[1], self._scratch)
         add_view(self._block_tones, reference.lay(blocks), weights_q13, self._shades, self._patterns)
 
     def read(self) -> None:
@@ -60,7 +67,9 @@ class Comparison:
         for outermost in self._nearest[:: rows - 1], self._nearest[:, :: cols - 1]:
             np.minimum(outermost, MIN_LIMITS[0], out=outermost)  # a motif that only just shows cannot be aligned
         small = self._maps[FIRST_FAINT:]
-        zone_map(self._shades, small[0].cells, self._scratch)
+        for slits, spare, (_, lines) in zip(self._slits, self._spares, small, strict=False):
+            residuals.squared_means(slits, lines, spare, self._scratch)
+        zone_map(self._shades, small[len(self._slits)].cells, self._scratch)
         self._flat_areas.read(self._frame, np.asarray(cv2.inRange(self._patterns, (0,), (FLAT_Q2,))))
         peaks = [prints.zone_peak(self._nearest, side, self._scratch) for side in ZONE_CELLS]
         peaks += [prints.highest(each.cells) for each in small]

@@ -41,7 +41,7 @@ class FlatAreas:
         """Bring the maps up to date, for the blocks that are not 0."""
         specks, *lines, shades = (cells for _, cells in self.maps)
         rows, cols = self._fine.shape
-        finely = np.asarray(cv2.resize(flat, None, None, 2, 2, cv2.INTER_NEAREST))[:rows, :cols]
+        finely = np.asarray(cv2.resize(flat, None, None, 2, 2, cv2.INTER_NEAREST), np.uint8)[:rows, :cols]
         _in_spreads(frame.tone_by(FINE_CELLS), finely, self._fine)
         _in_spreads(frame.tone_by(BLOCK_CELLS), flat, self._blocks)
         flats.zone_map(self._fine, specks, self._slits)

@@ -22,7 +22,7 @@ MAX_HUE_CHANGE = 12  # levels: about 30% in red over blue
 DOUBTFUL_SCORE = 300
 OPINIONS = 3  # views for a doubtful place
 MAX_TRIED = 12
-SURROUNDINGS = np.ones((13, 13), np.uint8)  # blocks, so that the longest zone fits in the part that is compared
+SURROUNDINGS = np.ones((13, 13), np.uint8)  # blocks that are compared around each one in question
 
 
 class Matching:
@@ -80,9 +80,8 @@ class Matching:
         """Ask more views about the places that score more."""
         doubtful = self.comparison.doubtful(score)
         for place in self._candidates():
-            if self._compare(
-                place, doubtful & (self.opinions < OPINIONS) if place.number < self._first_added else doubtful
-            ):
+            asked = doubtful & (self.opinions < OPINIONS) if place.number < self._first_added else doubtful
+            if self._compare(place, asked):
                 self.comparison.read()
                 doubtful = self.comparison.doubtful(score)
 

@@ -29,9 +29,7 @@ def warped_q2(
     columns = _places(flow.shape[2], view.shape[1], cols.start, len(cols) + -len(cols) % LANES + LANES, 1)
     x, y = map(round, flow[:, 0, 0].tolist())
     fields = np.empty((FIELDS, flow.shape[1], columns.shape[1]), np.int16)
-    spread(
-        flow, np.zeros((COLOURS, *flow.shape[1:]), np.float32) if offsets is None else offsets, (x, y), columns, fields
-    )
+    spread(flow, _no_offsets(flow.shape[1:]) if offsets is None else offsets, (x, y), columns, fields)
     planes_q2 = aligned(COLOURS, BLOCK_CELLS * bands.shape[1], len(cols), spare=1)
     wanted = _everything(bands.shape[1], len(cols)) if wanted is None else wanted
     warp(view.padded, fields, bands, round(1024 * gain), (rows.start + y, cols.start + x), wanted, planes_q2)
@@ -52,3 +50,8 @@ def _places(nodes: int, cells: int, first: float, length: int, step: int) -> Cel
 @functools.lru_cache(maxsize=16)
 def _everything(bands: int, cols: int) -> Cells:
     return np.pad(np.full((bands, cols), 255, np.uint8), ((0, 0), (0, LANES)))
+
+
+@functools.lru_cache(maxsize=4)
+def _no_offsets(nodes: tuple[int, int]) -> Floats:
+    return np.zeros((COLOURS, *nodes), np.float32)
