@@ -29,7 +29,7 @@ class Light(NamedTuple):
 def match_light(frame: View, view: View, flow: Floats) -> Light | None:
     """None if they have too little in common."""
     pairs_q2 = aligned(2 * COLOURS + 1, *frame.small.shape)
-    known_pairs(frame.small.planes, warped_q2(view.small, flow / np.float32(frame.small_step)), pairs_q2)
+    known_pairs(frame.small.planes, warped_q2(view.small, flow / np.float32(2 * min(frame.pyramid))), pairs_q2)
     sums_q2 = grids.resized(pairs_q2.astype(np.float32), flow.shape[1:])
     shares = sums_q2[-1]
     means = (sums_q2[:-1] / np.maximum(4 * shares, 1e-3)).reshape(2 * COLOURS, -1)

@@ -122,15 +122,10 @@ class View:
     def known_blocks(self) -> Pixels:
         return self.planes[KNOWN, ::BLOCK_CELLS, ::BLOCK_CELLS].copy()
 
-    @property
-    def small_step(self) -> int:
-        """The thumbnail's, as far as the kernel can add up."""
-        return min(max(self.pyramid), 64)
-
     @functools.cached_property
     def small(self) -> "View":
-        """With `small_step` cells taken as one."""
-        bits = self.small_step.bit_length() - 1
+        """At half the size at which it is aligned. Any smaller, and the light would be matched too roughly."""
+        bits = min(self.pyramid).bit_length()
         view = View(self.shape[0] >> bits, self.shape[1] >> bits)
         views.reduce(self.planes, bits, view.planes, aligned(1, self.shape[1], spare=2))
         return view
