@@ -2,59 +2,87 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.boxes import SATURATING_SCORE
+from edge_inspect.detect.prints import flats
+from edge_inspect.detect.prints.maps import Map, grid, padded
 from edge_inspect.detect.prints.reference import Reference
-from edge_inspect.detect.prints.view import CELL_PX, View
+from edge_inspect.detect.prints.view import View, picture_of
 from edge_inspect.kernels import channel, prints, residuals
-from edge_inspect.kernels.jit import LANES
-from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, Plane
-from edge_inspect.kernels.quantiles import SAMPLES
+from edge_inspect.kernels.flats import add_view, zone_map
+from edge_inspect.kernels.planes import INT16_MAX
 from edge_inspect.kernels.residuals import SLIT_CELLS
+from edge_inspect.kernels.views import COLOURS
+from edge_inspect.kernels.warping import BLOCK_CELLS
 
-# The maps are of spots and patches anywhere, and of warp lines, weft lines and shades in flat areas. Each holds a
-# zone's squared distance in usual differences, as q4, q4, q6, q6 and q6. These are the least that may score 1000.
-MIN_LIMITS = 400, 120, 250, 250, 200
-SPOT_CELLS, PATCH_CELLS, LINE_SLITS, SHADE_BLOCKS = 2, 8, 4, 2
-STREAKY_RATIO = 100  # a line or a shade must also stand this far above its map's median: about 7 spreads
+# The maps are of spots and patches, and then of faint marks: warp lines, weft lines and shades anywhere, and those of
+# the flat areas. Each holds a zone's squared distance in usual differences, as q4, or q6 for the two of lines. These
+# are the least that may score 1000.
+MIN_LIMITS = 400, 120, 200, 200, 48, *flats.MIN_LIMITS
+ZONE_CELLS = prints.SPOT_CELLS, prints.PATCH_CELLS
+FIRST_FAINT = len(ZONE_CELLS)
+LINE_SLITS, SHADE_BLOCKS = 4, 2
 DIFFERENCE_BINS = 128
-OUTLYING_RATIO = 4  # of the median difference: a flaw counts as no more, so that it cannot make itself usual
-CLASS_PRIOR = 32  # a class of tone with fewer samples than this follows the others
-DARKER_NOISE_Q4 = np.array([16, 23, 33, 46, 66, 94, 135, 192])  # the logarithm magnifies it in each darker class
-MIN_USUAL_Q2 = 4  # rounding and compression reach this
+FLAT_Q2 = 20  # of a pattern: warping carries a little of it into the next block
+CACHED_ROWS = 32
 
 
 class Comparison:
     """It is reused from frame to frame. `limits` has one for each map."""
 
     def __init__(self, shape: tuple[int, int], limits: Sequence[int], sensitivity: float = 1) -> None:
-        cells = Plane(*shape, width=CELL_PX, height=CELL_PX, step_x=CELL_PX, step_y=CELL_PX)
-        slits = [cells.windows(*size, *size) for size in ((SLIT_CELLS, 1), (1, SLIT_CELLS), (SLIT_CELLS, SLIT_CELLS))]
-        sizes = [(SPOT_CELLS,) * 2, (PATCH_CELLS,) * 2, (LINE_SLITS, 1), (1, LINE_SLITS), (SHADE_BLOCKS,) * 2]
-        zones = [plane.windows(*size) for plane, size in zip([cells, cells, *slits], sizes, strict=True)]
-        self.maps = [(zone, _padded(zone)) for zone in zones]
-        self.readings = np.zeros((len(zones), channel.READING_SIZE), np.int16)
-        self._limits, self._sensitivity = limits, sensitivity
-        self._nearest, self._residual, self._spare = _padded(cells), _padded(cells), _padded(cells)
-        self._slits, self._scratch = [_padded(plane) for plane in slits], _padded(Plane(1, max(shape[1], SAMPLES)))
-        self._counts = np.zeros((prints.COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
+        cells, blocks, self._flat_areas = grid(shape, 1), grid(shape, BLOCK_CELLS), flats.FlatAreas(shape)
+        down, across = (cells.windows(*size, *size) for size in ((SLIT_CELLS, 1), (1, SLIT_CELLS)))
+        zones = [cells.windows(side, side) for side in ZONE_CELLS]
+        zones += down.windows(LINE_SLITS, 1), across.windows(1, LINE_SLITS), blocks.windows(SHADE_BLOCKS, SHADE_BLOCKS)
+        self._slits, self._spares = ([padded(plane.rows, plane.cols) for plane in (down, across)] for _ in range(2))
+        self._maps, self._all_drawn = [*map(Map.of, zones), *self._flat_areas.maps], False
+        self.readings = np.zeros((len(limits), channel.READING_SIZE), np.int16)
+        self._limits = [min(round(limit / sensitivity), INT16_MAX) for limit in limits]
+        self._nearest, self._scratch = padded(*shape), padded(CACHED_ROWS, shape[1])
+        self._shades, self._patterns = padded(blocks.rows, blocks.cols), padded(blocks.rows, blocks.cols)
+        self._counts = np.zeros((COLOURS, prints.TONE_CLASSES, DIFFERENCE_BINS), np.int32)
 
     def begin(self, frame: View) -> None:
-        self._frame = frame.planes
-        self._nearest[:], self._counts[:] = prints.UNSEEN, 0
-        for cells in self._slits:
-            cells[:] = residuals.UNSEEN
+        self._frame, self._block_tones = frame, picture_of(frame.tone_by(BLOCK_CELLS), flats.inner_blocks(frame))
+        self._counts[:], self._shades[:], self._patterns[:] = 0, 0, -1
+        for slits in self._slits:
+            slits[:] = residuals.UNSEEN
+        self._nearest.view(np.int8)[:] = prints.UNSEEN  # both of its bytes are alike, and bytes are filled fastest
 
-    def add(self, reference: Reference) -> None:
-        part = reference.planes_q2, reference.top, reference.left
-        prints.count_differences(self._frame, *part, self._counts)
-        weights_q13 = ((4 << 13) // (self.usual_q2() + MIN_USUAL_Q2)).astype(np.int16)
-        self._residual[:] = BLANK
-        prints.keep_nearest(self._frame, *part, weights_q13, self._nearest, self._residual)
-        down, across, blocks = self._slits
-        residuals.keep_smallest(self._residual, down, across, blocks, self._spare)
+    def add(self, reference: Reference, blocks: View) -> None:
+        """`blocks` are those of its view."""
+        part = self._frame.planes, reference.planes_q2, reference.top, reference.left
+        prints.count_differences(*part, self._counts)
+        weights_q13 = ((4 << 13) // (self.usual_q2() + prints.MIN_USUAL_Q2)).astype(np.int16)
+        prints.keep_nearest(*part, weights_q13, self._nearest, self._slits[0], self._slits[1], self._scratch)
+        add_view(self._block_tones, reference.lay(blocks), weights_q13, self._shades, self._patterns)
+
+    def read(self) -> None:
+        """Bring the readings and the maps up to date."""
+        rows, cols = self._nearest.shape
+        for outermost in self._nearest[:: rows - 1], self._nearest[:, :: cols - 1]:
+            np.minimum(outermost, MIN_LIMITS[0], out=outermost)  # a motif that only just shows cannot be aligned
+        small = self._maps[FIRST_FAINT:]
+        for slits, spare, (_, lines) in zip(self._slits, self._spares, small, strict=False):
+            residuals.squared_means(slits, lines, spare, self._scratch)
+        zone_map(self._shades, small[len(self._slits)].cells, self._scratch)
+        self._flat_areas.read(self._frame, np.asarray(cv2.inRange(self._patterns, (0,), (FLAT_Q2,))))
+        peaks = [prints.zone_peak(self._nearest, side, self._scratch) for side in ZONE_CELLS]
+        peaks += [prints.highest(each.cells) for each in small]
+        self.readings[:], self._all_drawn = list(map(Map.reading, self._maps, peaks, self._limits)), False
+
+    @property
+    def maps(self) -> list[Map]:
+        """The largest are drawn only on demand: of most frames, only the peak matters."""
+        if not self._all_drawn:
+            for side, (_, cells) in zip(ZONE_CELLS, self._maps, strict=False):
+                prints.zone_means(self._nearest, side, cells, self._scratch)
+            self._all_drawn = True
+        return self._maps
 
     @property
     def peak(self) -> tuple[int, int, int]:
@@ -63,42 +91,17 @@ class Comparison:
         _, x, y = max(peaks, key=lambda peak: min(peak[0], SATURATING_SCORE))
         return max(peaks)[0], x, y
 
-    def above(self, score: int, block_px: int) -> NDArray[np.bool_]:
-        """For each block of the frame, whether a zone in it scores more."""
-        above = np.zeros([-(-side * CELL_PX // block_px) for side in self._nearest.shape], bool)
-        for (zone, cells), reading in zip(self.maps, self.readings.tolist(), strict=True):
-            if reading[channel.SCORE] > score:
-                hot = np.flatnonzero(cells > reading[channel.LIMIT] * score // channel.THRESHOLD)
-                y, x = (
-                    hot // zone.cols * zone.step_y + zone.height // 2,
-                    hot % zone.cols * zone.step_x + zone.width // 2,
-                )
-                above[y // block_px, x // block_px] = True
-        return above
+    def doubtful(self, score: int) -> NDArray[np.bool_]:
+        """For each block, whether a zone in it scores more. A faint mark must alarm: other views add little there."""
+        blocks = np.zeros(self._shades.shape, bool)
+        for number, reading in enumerate(self.readings.tolist()):
+            least = score if number < FIRST_FAINT else channel.THRESHOLD - 1
+            if reading[channel.SCORE] > least:
+                self.maps[number].mark(reading[channel.LIMIT] * least // channel.THRESHOLD, blocks)
+        return blocks
 
     def usual_q2(self) -> NDArray[np.int64]:
         """The mean difference from the references so far, for each colour and class of tone."""
-        below = self._counts.sum(axis=1).cumsum(axis=1)
-        medians = (2 * below < below[:, -1:]).sum(axis=1)[:, None]
-        held = np.minimum(np.arange(DIFFERENCE_BINS), OUTLYING_RATIO * medians + MIN_USUAL_Q2)
-        totals, samples = (self._counts * held[:, None]).sum(axis=2), self._counts.sum(axis=2) + CLASS_PRIOR
-        darker = np.maximum(samples[0].argmax() - np.arange(prints.TONE_CLASSES), 0)
-        priors = CLASS_PRIOR * np.maximum(medians, 1) * DARKER_NOISE_Q4[darker] >> 4
-        return np.asarray((totals + priors + samples // 2) // samples)
-
-    def read(self) -> None:
-        """Bring the maps and the readings up to date."""
-        spots, patches, *signed = (cells for _, cells in self.maps)
-        prints.zone_means(self._nearest, self._spare, spots, patches, self._scratch)
-        pairs = zip(self._slits, signed, strict=True)
-        medians = [0, 0, *(residuals.squared_means(*pair, self._spare, self._scratch) for pair in pairs)]
-        for (zone, cells), reading, least, median in zip(self.maps, self.readings, self._limits, medians, strict=True):
-            limit = min(round(max(least, min(STREAKY_RATIO * median, 16 * least)) / self._sensitivity), INT16_MAX)
-            peak, y, x = prints.highest(cells)
-            reading[[channel.PEAK, channel.LIMIT]] = peak, limit
-            reading[channel.SCORE] = min(peak * channel.THRESHOLD // limit, INT16_MAX)
-            reading[[channel.X, channel.Y]] = x * zone.step_x + zone.width // 2, y * zone.step_y + zone.height // 2
-
-
-def _padded(plane: Plane) -> Cells:
-    return np.zeros((plane.rows, plane.cols + SLIT_CELLS * LANES), np.int16)[:, : plane.cols]
+        usual_q2 = np.empty(self._counts.shape[:2], np.int64)
+        prints.usual_differences(self._counts, usual_q2)
+        return usual_q2
