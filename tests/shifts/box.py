@@ -86,14 +86,14 @@ class Jobs(FabricJobs):
     def extend(self, active, pixels, box):
         return active
 
-    def new_sample(self):
+    def new_sample(self, before):
         return []
 
     def add(self, sample, pixels):
         sample.append(pixels.shape[::-1])
         return len(sample) / CALIBRATION_FRAMES
 
-    def learn(self, sample, before, camera):
+    def learn(self, sample, camera):
         if not sample:
             raise InspectError("there are no frames to calibrate on.")
         return SimpleNamespace(model=_model(sample[-1]), summary=lambda mm_per_px: [])
