@@ -36,6 +36,8 @@ class Sighted(NamedTuple):
     frame: int
     box: Box
     pixels: Pixels | None
+    whole: bool
+    """Neither end of the view cuts it off."""
 
 
 class CameraView:
@@ -173,7 +175,9 @@ class CameraView:
             0, mark.kind, mark.score, *place, mark.running, mark.graded, mm_per_px=known_scale, withdrawn=mark.withdrawn
         )
         frame, box = (detection.frame, detection.defect.box) if detection else (0, Box(0, 0, 0, 0))
-        return Sighted(mark.track, finding, report.first, frame, box, report.pixels)
+        return Sighted(
+            mark.track, finding, report.first, frame, box, report.pixels, bool(detection and detection.whole)
+        )
 
 
 def _unseen_along(result: Result, view: View) -> list[Span]:

@@ -107,7 +107,7 @@ class DefectRegister:
         if sighted.track in self._returned:
             return True
         for track, known in reversed(self._own.items()):
-            if longer := with_return(known, sighted.finding, repeat_mm, view_mm):
+            if longer := with_return(known, sighted.finding, repeat_mm, view_mm, whole=sighted.whole):
                 if longer != known:
                     self._own[track] = longer
                     self._returned.add(sighted.track)

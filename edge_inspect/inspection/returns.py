@@ -11,12 +11,13 @@ WANDER_SHARE = 0.04  # of the view
 MAX_GROWTH = 2
 
 
-def with_return(known: Finding, new: Finding, repeat_mm: float, view_mm: float) -> Finding | None:
-    """The known defect, brought up to date, if the new one is a return of it."""
+def with_return(known: Finding, new: Finding, repeat_mm: float, view_mm: float, *, whole: bool) -> Finding | None:
+    """The known defect, brought up to date, if the new one is a return of it. Unless it is `whole`, it may grow."""
     slack_mm = WANDER_SHARE * view_mm
     narrower_mm, wider_mm = sorted([new.width_mm, known.width_mm])
     in_line = abs(new.across_mm - known.across_mm) <= (wider_mm - narrower_mm) / 2 + slack_mm
-    alike = max(new.length_mm - MAX_GROWTH * known.length_mm, wider_mm - MAX_GROWTH * narrower_mm) <= slack_mm
+    shorter_mm, longer_mm = sorted([new.length_mm, known.length_mm]) if whole else (known.length_mm, new.length_mm)
+    alike = max(longer_mm - MAX_GROWTH * shorter_mm, wider_mm - MAX_GROWTH * narrower_mm) <= slack_mm
     if not (known.graded and in_line and alike) or known.running or new.running:
         return None
     distance_mm = new.along_mm - known.along_mm

@@ -140,9 +140,9 @@ class RollInspection:
             self._camera.skip()
         self.ledger.miss(time_s, hindrance, self._window)
 
-    def set_scale(self, mm_per_px: float, *, whole_roll: bool) -> Outcome:
-        """A roll that had no scale takes its first one from its start."""
-        self.scales.set(self._frame_size, mm_per_px)
+    def set_scale(self, mm_per_px: float, *, whole_roll: bool, frame_size: Size | None = None) -> Outcome:
+        """For the latest frame's size, unless another is given. A roll that had no scale takes it from its start."""
+        self.scales.set(frame_size or self._frame_size, mm_per_px)
         return self._rescale() if whole_roll or self._lacks_scale() else self._placed()
 
     def end_roll(self) -> Outcome:

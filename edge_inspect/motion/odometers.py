@@ -69,6 +69,8 @@ class Encoder:
         """What the pictures have shown since the last pulse."""
         self._opposed_px = 0.0
         """For how far it has counted against the pictures. Every defect would seem to be lint in flight."""
+        self._last_pulse = 0, 0.0
+        """Since the last judged frame: the pulses, and the pictures' travel when the last of them came."""
         self._overruled = False
         """The pictures are used, until a pulse comes."""
         self._matching = False
@@ -81,10 +83,19 @@ class Encoder:
         pulses = 0 if self._count is None else observation.encoder_count - self._count
         if not observation.cloth:
             self._count = observation.encoder_count - pulses
-            tied = pictures.link == Link.MEASURED
-            return Step(pictures.px if tied and not pulses else pulses * pulse_px, Link.MEASURED if tied else Link.LOST)
-        self._count = observation.encoder_count
+            return self._unjudged(pulses, pictures, pulse_px)
+        self._count, self._last_pulse = observation.encoder_count, (0, 0.0)
         return self._counted(pulses * pulse_px, pictures) if pulses else self._silent(pictures, pulse_px)
+
+    def _unjudged(self, pulses: int, pictures: Pictures, pulse_px: float) -> Step:
+        """It may die and come back before the next frame is judged."""
+        if pictures.link != Link.MEASURED:
+            return Step(pulses * pulse_px, Link.LOST)
+        if pulses != self._last_pulse[0]:
+            self._last_pulse = pulses, pictures.px
+        silent_px = abs(pictures.px - self._last_pulse[1]) - SILENT_PULSES * abs(pulse_px)
+        self._overruled |= silent_px > DISAGREEING_VIEWS * pictures.view_px
+        return Step(pulses * pulse_px if pulses and not self._overruled else pictures.px)
 
     def _counted(self, counted_px: float, pictures: Pictures) -> Step:
         lapse, revived, measured = pictures.elapsed_s > BRIEF_S, self._overruled, pictures.link == Link.MEASURED

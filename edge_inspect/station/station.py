@@ -193,7 +193,10 @@ class Station:
                 self._report_roll(now_s, due=True)
                 return f"Began the roll {roll.name}."
             case asked.Scale(mm_per_px) | asked.CorrectScale(mm_per_px):
-                outcome = self._inspection.set_scale(mm_per_px, whole_roll=isinstance(command, asked.CorrectScale))
+                # Just after a change of fabric, its first frame may still be on the way.
+                size = None if self._fabrics.calibrating or not self._frames else self._fabrics.active.setup.size
+                whole_roll = isinstance(command, asked.CorrectScale)
+                outcome = self._inspection.set_scale(mm_per_px, whole_roll=whole_roll, frame_size=size)
                 self._act(outcome, now_s)
                 reach = "for this whole roll" if outcome.events else "for the cloth that passes from now on"
                 return f"The scale is now {mm_per_px:g} mm a pixel, {reach}."
