@@ -36,6 +36,8 @@ class Pictures(NamedTuple):
     elapsed_s: float
     interrupted: bool
     """Frames were missing or not judged meanwhile."""
+    followed: bool
+    """This frame matched a recent one, even if that was not linked to the judged one."""
     changed: Callable[[], bool]
     """Whether the cloth in view is other cloth. It costs time."""
 
@@ -89,12 +91,12 @@ class Encoder:
 
     def _unjudged(self, pulses: int, pictures: Pictures, pulse_px: float) -> Step:
         """It may die and come back before the next frame is judged."""
-        if pictures.link != Link.MEASURED:
-            return Step(pulses * pulse_px, Link.LOST)
-        if pulses != self._last_pulse[0]:
+        if pulses != self._last_pulse[0] or not pictures.followed:
             self._last_pulse = pulses, pictures.px
         silent_px = abs(pictures.px - self._last_pulse[1]) - SILENT_PULSES * abs(pulse_px)
         self._overruled |= silent_px > DISAGREEING_VIEWS * pictures.view_px
+        if pictures.link != Link.MEASURED:
+            return Step(pulses * pulse_px, Link.LOST)
         return Step(pulses * pulse_px if pulses and not self._overruled else pictures.px)
 
     def _counted(self, counted_px: float, pictures: Pictures) -> Step:

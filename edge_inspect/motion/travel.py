@@ -124,7 +124,9 @@ class Travel:
         estimator, length = self._estimator, observation.pixels.shape[self._direction.along_x]
         elapsed_s = observation.time_s - self._judged_s
         unbroken = observation.cloth and not observation.after_outage and (not self._previous or self._previous.cloth)
-        return Pictures(step.px, step.link, length, elapsed_s, not unbroken, lambda: estimator.picture_changed)
+        return Pictures(
+            step.px, step.link, length, elapsed_s, not unbroken, estimator.measured, lambda: estimator.picture_changed
+        )
 
     def _follow(self, observation: Observation) -> float:
         """Returns how far the last frame's position moved, because the cloth turned out to run another way."""

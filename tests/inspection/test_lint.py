@@ -7,6 +7,7 @@ from machines import RATE, drive, inspected
 from support import HEIGHT, camera, good_frames
 
 import edge_inspect
+from edge_inspect.core.direction import Direction
 from edge_inspect.core.events import Alarm
 from edge_inspect.core.status import Cause
 from edge_inspect.inspection.line_settings import LineSettings
@@ -148,3 +149,12 @@ def test_a_tuft_after_a_lost_frame_still_gets_its_second_look(model, lost):
     positions = [60 * i for i in range(30) if not 10 <= i < 10 + lost]
     record = inspected(model, film(positions, {10: FlyingLint(random(), (150, 110), (0, 0), 1)}))
     assert (record.warnings, record.stops, graded(record)) == ([10], [], [])
+
+
+@pytest.mark.parametrize("speed", [1, 16, 60])
+def test_a_hole_stops_the_machine_although_the_encoder_counts_the_wrong_way(model, speed):
+    positions = iter(counts := drive((speed, 600 // speed)))
+    settings = LineSettings(TravelSettings("encoder", mm_per_pulse=1, direction=Direction.UP))
+    frames = film(counts, {}, Flaw.at("hole", 150, 400))
+    record = inspected(model, frames, settings, encoder=lambda: -int(next(positions)))
+    assert (len(record.stops), record.inspection.roll.end_mm) == (1, pytest.approx(counts[-1] + HEIGHT, rel=0.02))

@@ -80,3 +80,10 @@ def test_a_band_that_calibration_did_not_see_is_a_gap_in_each_repeat(print_model
     for y in on_screen(393, 1, 2):
         assert any(gap.start_mm < y < gap.end_mm and "unknown part" in gap.reason for gap in record.of(Gap))
     assert 1350 < sum(stretch.seen_mm for stretch in record.inspection.roll.stretches) < 1460
+
+
+def test_another_kind_of_flaw_at_the_same_place_in_the_design_is_no_return(print_model):
+    first, second = on_screen(500, 1, 2)
+    flaws = Flaw("stain", 160, first, 90, 70), Flaw("weft bar", 160, second, 100, 4)
+    record = inspected(print_model, map(print_camera(*flaws).picture, drive((40, 38))))
+    assert [(finding.graded, finding.returns) for finding in record.findings] == [(True, 0), (True, 0)]

@@ -27,6 +27,20 @@ def test_no_promise_is_broken(half):
     assert min(tally[name] for name in happened) >= 5
 
 
+RARE_MEETINGS = {
+    "an encoder counts against the pictures": 4181,
+    "a new roll comes between a restart and its first frame": 4241,
+    "a scale comes between a fabric and its first frame": 5676,
+    "lint lands where a mark warned before a restart": 5682,
+    "an encoder dies and comes back within a calibration": 6226,
+}
+
+
+@pytest.mark.parametrize("seed", RARE_MEETINGS.values(), ids=RARE_MEETINGS)
+def test_no_promise_is_broken_when(seed):
+    assert run_shift(seed)["defects"]
+
+
 def a_new_roll_forgets_the_outage(monkeypatch):
     begin = Ledger.begin_roll
 
