@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from edge_inspect.errors import InspectError
 
 Pixels: TypeAlias = NDArray[np.uint8]  # grey (height, width) or BGR (height, width, 3)
+Floats: TypeAlias = NDArray[np.float32]
 
 MIN_SIDE_PX = 64
 MAX_SIDE_PX = 16384

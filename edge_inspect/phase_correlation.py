@@ -4,13 +4,10 @@ A weave repeats, so plain correlation fits at every thread. Phase correlation gi
 the weave gets a few, and the yarn's unevenness, which never repeats, gets the rest.
 """
 
-from typing import TypeAlias
-
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
+from edge_inspect.frames import Floats
 
 MIN_MAGNITUDE = 1e-3  # a frequency that holds only rounding errors gets no vote
 

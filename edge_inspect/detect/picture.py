@@ -13,9 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect import frames
-from edge_inspect.frames import MIN_SIDE_PX, Pixels
-
-Floats = NDArray[np.float32]
+from edge_inspect.frames import MIN_SIDE_PX, Floats, Pixels
 
 DARKEST_GREY = 16  # below it, one grey level is over 6% of the tone
 MAX_CLIPPED_SHARE = 0.1

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_inspect import frames
 from edge_inspect.detect.picture import ImageProblem, measure
 from edge_inspect.doctor.check import Check, Level
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.outputs.viewfinder import Viewfinder
 from edge_inspect.sources.source import Frame, Source
 
@@ -29,8 +28,6 @@ STEADY_LIGHT = (
     "exposure to a multiple of 10 ms (50 Hz mains) or 8.3 ms (60 Hz)."
 )
 ON_PAPER = "To tell, stop the machine, lay plain paper on the cloth, and check again."
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

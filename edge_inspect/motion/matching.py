@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.frames import Pixels, grey
-from edge_inspect.phase_correlation import Floats, correlation, phases
+from edge_inspect.frames import Floats, Pixels, grey
+from edge_inspect.phase_correlation import correlation, phases
 
 MAX_CELLS = 280  # along the travel
 LANE_PX, LANES_PER_BAND = 4, 16

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels, grey
-from edge_inspect.phase_correlation import Floats
+from edge_inspect.frames import Floats, Pixels, grey
 
 BAND_PX = 32
 ALIKE = 0.85  # as a correlation

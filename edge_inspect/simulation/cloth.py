@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_inspect.frames import Floats
 from edge_inspect.simulation import design
 
 Weave = Literal["woven", "twill", "knitted"]
@@ -16,7 +17,6 @@ Pattern = Literal["plain", "stripes", "checks", "dots", "print"]
 FlawKind = Literal["hole", "stain", "broken end", "weft bar", "thin place", "dye", "blocked screen", "misregister"]
 WEAVING_FLAWS: tuple[FlawKind, ...] = "hole", "stain", "broken end", "weft bar", "thin place"
 PRINTING_FLAWS: tuple[FlawKind, ...] = "hole", "stain", "broken end", "weft bar"
-Floats = NDArray[np.float32]
 Grid = NDArray[Any]
 
 REPEAT_PX, REGISTER_PX = 1280, 5

@@ -78,7 +78,7 @@ def a_scale_silently_changes_the_whole_roll(monkeypatch):
     set_scale = RollInspection.set_scale
 
     def silently(inspection, mm_per_px, whole_roll):
-        return set_scale(inspection, mm_per_px, whole_roll=True)
+        return set_scale(inspection, mm_per_px, whole_roll=True, frame_size=frame_size)
 
     monkeypatch.setattr(RollInspection, "set_scale", silently)
     monkeypatch.setattr("edge_inspect.roll.reader.RollReader.corrections", lambda *_: [])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats
+from edge_inspect.detect.calibration.run import CalibrationRun
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import Channel, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels.levelling import BORDER_CELLS
 from edge_inspect.kernels.planes import BLANK, Cells
 

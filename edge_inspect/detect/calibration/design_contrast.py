@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels, grey
+from edge_inspect.frames import Floats, Pixels, grey
 from edge_inspect.kernels.views import FLOOR
-from edge_inspect.phase_correlation import Floats
 
 # Blurs and lengths in cells of 4 px.
 THREADS, LAMP, STRIPE = 1.5, 12, 33

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.calibration import thresholds
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats, spread
+from edge_inspect.detect.calibration.run import CalibrationRun, spread
 from edge_inspect.detect.calibration.thresholds import Readings
 from edge_inspect.detect.calibration.whitening import fit_whitening
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import Feature
 from edge_inspect.detect.weave.tables import Channel, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import cloth
 from edge_inspect.kernels.logarithm import OCTAVE
 from edge_inspect.kernels.planes import Cells

@@ -13,7 +13,7 @@ import numpy as np
 from edge_inspect.detect.calibration import quality, thresholds
 from edge_inspect.detect.calibration.planting import FAULTS, Planting
 from edge_inspect.detect.calibration.prints.extension import with_view
-from edge_inspect.detect.calibration.run import Floats, spread
+from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.calibration.sample import Sample
 from edge_inspect.detect.calibration.scores import Scorer, windows
 from edge_inspect.detect.calibration.whitening import class_means, cluster, components, on_axes
@@ -23,7 +23,7 @@ from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box, Reason, Verdict
 from edge_inspect.detect.weave.tables import Channel, Tables
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import blindness, channel
 from edge_inspect.kernels.planes import INT16_MAX
 

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_inspect.detect.boxes import find_defects
-from edge_inspect.detect.calibration.run import Floats
 from edge_inspect.detect.calibration.scores import Scorer
 from edge_inspect.detect.calibration.thresholds import Readings
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.detect.weave.tables import Channel, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import blindness, channel
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats
+from edge_inspect.detect.calibration.run import CalibrationRun
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
 from edge_inspect.detect.weave.tables import LogPlane, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels.levelling import STRIPE_REACH
 from edge_inspect.kernels.planes import BLANK, CELL_MAX, INT16_MAX, Cells, Plane
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from edge_inspect.detect.calibration.run import Floats
 from edge_inspect.detect.calibration.thresholds import HIGH_PERCENTILE, Readings
 from edge_inspect.detect.calibration.whitening import cluster
 from edge_inspect.detect.weave.tables import Tables
+from edge_inspect.frames import Floats
 from edge_inspect.kernels.pitch import PITCHLESS
 from edge_inspect.kernels.planes import Cells
 

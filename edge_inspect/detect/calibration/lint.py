@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_inspect.detect.calibration import thresholds
-from edge_inspect.detect.calibration.run import Floats, spread
+from edge_inspect.detect.calibration.run import spread
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import Channel
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels.planes import INT16_MAX
 
 FLECK_PX = 4

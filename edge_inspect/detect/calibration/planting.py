@@ -8,12 +8,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from edge_inspect.detect import limits
-from edge_inspect.detect.calibration.run import Floats
 from edge_inspect.detect.calibration.scores import Scorer
 from edge_inspect.detect.limits import SENSITIVITIES, DetectionLimits, Limit
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 
 TRIALS = 40  # for each fault and strength
 MISSED_PERCENTILE = 7  # under ten, since so few trials can be lucky

@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_inspect.detect.inspector import kernel_inputs
 from edge_inspect.detect.model import Model
 from edge_inspect.frames import Pixels
 from edge_inspect.kernels.planes import Plane
 from edge_inspect.kernels.program import Executable
-
-Floats = NDArray[np.float32]
 
 
 def spread(frames: Sequence[Pixels], count: int) -> list[Pixels]:

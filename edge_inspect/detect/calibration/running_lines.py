@@ -9,11 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats, spread
+from edge_inspect.detect.calibration.run import CalibrationRun, spread
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.tables import LogPlane
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels.planes import BLANK, Cells, Plane
 
 GLANCED_FRAMES, FRAMES = 5, 12

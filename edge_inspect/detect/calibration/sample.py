@@ -13,8 +13,8 @@ from edge_inspect.detect.calibration.exclusion import placed
 from edge_inspect.detect.calibration.gathering import Gathering
 from edge_inspect.detect.result import Box
 from edge_inspect.errors import InspectError
-from edge_inspect.frames import MIN_SIDE_PX, Pixels
-from edge_inspect.phase_correlation import Floats, correlation, fit_in_place
+from edge_inspect.frames import MIN_SIDE_PX, Floats, Pixels
+from edge_inspect.phase_correlation import correlation, fit_in_place
 
 MIN_FRAMES, MIN_PRINT_FRAMES = 8, 5  # a print needs whole frames only to plant faults in
 MAX_FRAMES = 64

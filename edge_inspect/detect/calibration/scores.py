@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_inspect.detect.calibration.run import Floats
 from edge_inspect.detect.inspector import kernel_inputs
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import channel
 from edge_inspect.kernels.planes import BLANK, Plane
 

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.calibration import thresholds
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats, spread
+from edge_inspect.detect.calibration.run import CalibrationRun, spread
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import CHANNELS, Rows
 from edge_inspect.detect.weave.tables import Channel, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells, Plane
 
 SPEEDS = (0.7, 0.85, 1.2, 1.4)  # of the cloth under a line-scan camera, as multiples of the calibrated one

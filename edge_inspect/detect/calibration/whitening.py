@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from edge_inspect.detect.calibration.run import CalibrationRun, Floats
+from edge_inspect.detect.calibration.run import CalibrationRun
 from edge_inspect.detect.model import Model
 from edge_inspect.detect.weave.features import Feature
 from edge_inspect.detect.weave.tables import Channel, Tables
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import distance, operators
 from edge_inspect.kernels.planes import BLANK, INT16_MAX, Cells
 

@@ -12,9 +12,9 @@ from edge_inspect.detect.prints import grids
 from edge_inspect.detect.prints.placing import Place
 from edge_inspect.detect.prints.view import CELL_PX, View, detail_of
 from edge_inspect.detect.prints.warping import warped_q2
+from edge_inspect.frames import Floats
 from edge_inspect.kernels import slopes
 from edge_inspect.kernels.flow import TERMS, add_local, fit_overall, weigh
-from edge_inspect.phase_correlation import Floats
 
 NODE_CELLS = 8  # from one node of the flow to the next, at the finest size that is aligned
 SMOOTHING_NODES = 1.2  # at the finest size, and twice as much at each coarser one

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from edge_inspect.phase_correlation import Floats
+from edge_inspect.frames import Floats
 
 
 def blurred(layers: Floats, nodes: float) -> Floats:

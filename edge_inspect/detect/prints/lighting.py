@@ -7,10 +7,10 @@ import numpy as np
 from edge_inspect.detect.prints import grids
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.prints.warping import warped_q2
+from edge_inspect.frames import Floats
 from edge_inspect.kernels.lighting import fit_gain, known_pairs
 from edge_inspect.kernels.planes import aligned
 from edge_inspect.kernels.views import COLOURS
-from edge_inspect.phase_correlation import Floats
 
 OUTLIER_RATIO = 3
 MIN_NODES = 4

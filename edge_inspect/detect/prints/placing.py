@@ -10,8 +10,8 @@ import numpy as np
 from edge_inspect.detect.prints import flats
 from edge_inspect.detect.prints.view import CELL_PX, View
 from edge_inspect.detect.result import Box
+from edge_inspect.frames import Floats
 from edge_inspect.kernels.planes import BLANK
-from edge_inspect.phase_correlation import Floats
 
 MIN_OVERLAP = 0.2
 NOISE_ENERGY = 2  # of a thumbnail's cell on bare cloth, in levels squared

@@ -8,10 +8,10 @@ import numpy as np
 from edge_inspect.detect.prints.lighting import Light
 from edge_inspect.detect.prints.view import View
 from edge_inspect.detect.prints.warping import warped_q2
+from edge_inspect.frames import Floats
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import Cells
 from edge_inspect.kernels.warping import BLOCK_CELLS
-from edge_inspect.phase_correlation import Floats
 
 MIN_CELLS = 32  # on a side: the widest vector
 

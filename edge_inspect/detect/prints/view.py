@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.result import Box
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.kernels import slopes, views
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import Cells, aligned
 from edge_inspect.kernels.views import FLOOR, KNOWN, LEVELS_PER_OCTAVE, NO_HUE
 from edge_inspect.kernels.warping import BLOCK_CELLS, MARGIN
-from edge_inspect.phase_correlation import Floats
 
 CELL_PX = 2
 WHITE = 253

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 
 from edge_inspect.detect.prints.view import View
+from edge_inspect.frames import Floats
 from edge_inspect.kernels.jit import LANES
 from edge_inspect.kernels.planes import Cells, aligned
 from edge_inspect.kernels.views import COLOURS
 from edge_inspect.kernels.warping import BLOCK_CELLS, FIELDS, spread, warp
-from edge_inspect.phase_correlation import Floats
 
 
 def warped_q2(

@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.inspection.light.overlap import PlacedFrame, log_tone, shared
-from edge_inspect.phase_correlation import Floats
 
 Tones = NDArray[np.float64]
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from edge_inspect.core.status import State
 from edge_inspect.detect.detector import Detector
 from edge_inspect.detect.result import Reason, Result
+from edge_inspect.frames import Floats
 from edge_inspect.inspection.detection import MIN_LIGHT_PX
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.lapse import Hindrance
@@ -16,7 +17,6 @@ from edge_inspect.inspection.light.recent import Earlier, RecentFrames
 from edge_inspect.inspection.light.shadows import Shadows
 from edge_inspect.inspection.light.tones import UsualTone
 from edge_inspect.motion.observation import View
-from edge_inspect.phase_correlation import Floats
 
 GOOD_AGE_S = 1
 EVEN_LAMP = 0.01  # the most that its falloff may be misjudged by

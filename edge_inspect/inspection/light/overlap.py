@@ -5,9 +5,8 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from edge_inspect.frames import Pixels, grey
+from edge_inspect.frames import Floats, Pixels, grey
 from edge_inspect.motion.observation import View
-from edge_inspect.phase_correlation import Floats
 
 Part: TypeAlias = tuple[slice, slice]
 """Rows and columns."""

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from edge_inspect.frames import Pixels
+from edge_inspect.frames import Floats, Pixels
 from edge_inspect.inspection.light.overlap import Part, PlacedFrame, log_tone, shared
-from edge_inspect.phase_correlation import Floats
 
 CELL_PX = 8
 LINT_CELLS = 5  # what fills under half of such a square is a mark, and no light

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_inspect.detect.calibration.gathering import Gathered
 from edge_inspect.detect.prints.view import CELL_PX
-from edge_inspect.phase_correlation import Floats
+from edge_inspect.frames import Floats
 
 MIN_REPEAT_PX = 64
 BLURS = 1.5, 6  # in cells. What lies between them is neither stretch nor the lamp.
