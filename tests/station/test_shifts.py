@@ -77,7 +77,7 @@ def a_held_reset_acts_again_after_a_restart(monkeypatch):
 def a_scale_silently_changes_the_whole_roll(monkeypatch):
     set_scale = RollInspection.set_scale
 
-    def silently(inspection, mm_per_px, whole_roll):
+    def silently(inspection, mm_per_px, whole_roll, frame_size):
         return set_scale(inspection, mm_per_px, whole_roll=True, frame_size=frame_size)
 
     monkeypatch.setattr(RollInspection, "set_scale", silently)
