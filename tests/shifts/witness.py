@@ -104,7 +104,8 @@ class Witness:
                 assert isinstance(event, Revision) or key not in self._alarms, f"3: defect number {key} was used again"
                 assert not (finding.graded and key in self._dismissed), f"5: {finding} is graded again"
                 self._alarms[key] = finding
-                self._dismissed |= {key} if finding.dismissed else set()
+                if finding.dismissed and "full disk" not in self._machine.faults:  # or it is a loss, under promise 3
+                    self._dismissed.add(key)
                 if finding.score == LINT:
                     doubtful = self._clock() - self._ended_s < REACTION_S  # a roll's end leaves no second look
                     assert doubtful or not (self.calm and finding.graded), f"6: lint is graded: {finding}"
