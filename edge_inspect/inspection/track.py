@@ -198,14 +198,14 @@ class Track:
 
     def land(self, detection: Detection) -> None:
         """Its place was seen clean, and shows a mark again. What was seen before proves nothing."""
-        self.belief, self.extent, self.hold, self.first = Belief.TENTATIVE, Extent.PARTIAL, None, None
-        self.origin, self.came_s = Origin.LANDED, detection.view.time_s
+        self._drop_proof()
+        self.origin, self.came_s, self.first = Origin.LANDED, detection.view.time_s, None
 
     def clear(self) -> None:
         """A frame has shown good cloth at its place."""
         self.clean_looks += 1
         if self.clean_looks == WITHDRAWING_LOOKS:
-            self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
+            self._drop_proof()
 
     def pass_out_of_view(self) -> None:
         """Only what is needed to know it again is kept."""
@@ -240,8 +240,11 @@ class Track:
 
     def _let_go(self, detection: Detection) -> None:
         self.loose |= self.tied and detection.view.measured and not self.gross
-        self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
+        self._drop_proof()
         self.came_s = detection.view.time_s
+
+    def _drop_proof(self) -> None:
+        self.belief, self.extent, self.hold = Belief.TENTATIVE, Extent.PARTIAL, None
 
     def _took_in_neighbour(self, detection: Detection) -> bool:
         """The neighbour must still get its own alarm."""

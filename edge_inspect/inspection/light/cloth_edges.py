@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from edge_inspect.detect.result import Box, Defect, Kind
+from edge_inspect.inspection.hold import DECISIVE_TRAVEL_PX
 from edge_inspect.inspection.judgement import Judgement
 from edge_inspect.inspection.light.overlap import PlacedFrame, shared
 from edge_inspect.inspection.light.tones import CELL_PX, UsualTone, of_shared_cloth
 from edge_inspect.kernels.channel import THRESHOLD
 
-MIN_TRAVEL_PX = 12  # between the two frames
-MAX_SLIDE_PX = 3  # over the cloth, in that time
+MAX_SLIDE_PX = 3  # over the cloth, between the two frames
 MIN_SLOPE = 0.003  # of the log tone, in a pixel
 USUAL_SLOPES = 14  # the steepest blotch of good cloth has up to 12 times its usual slope
 MIN_EDGE = np.ones((2, 4), np.uint8)  # in cells, along and across the travel
@@ -24,7 +24,7 @@ ALIKE_SHARE = 0.3  # the two frames' slopes differ by less than this
 
 def with_cloth_edges(seen: Judgement, earlier: list[PlacedFrame], frame: PlacedFrame, usual: UsualTone) -> Judgement:
     """A mark that has such an edge is no light. If the evening has wiped the mark out, the edge stands for it."""
-    far = [it for it in earlier if abs(frame.view.position - it.view.position) >= MIN_TRAVEL_PX]
+    far = [it for it in earlier if abs(frame.view.position - it.view.position) >= DECISIVE_TRAVEL_PX]
     if seen.result.reason or not (far and usual.plain):
         return seen
     edges, defects = _steady_edges(far[-1], frame, usual), list(seen.result.defects)
